@@ -1,0 +1,70 @@
+"""A small random check that says how much of a grouping is right."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from imgrove import checks
+from imgrove.clustering.accuracy import Estimate, estimate_accuracy
+from imgrove.clustering.feedback import UNASSIGNED, Decisions, Kind, Record
+from imgrove.clustering.obedience import obey
+from imgrove.clustering.restructuring import Change
+from imgrove.errors import InputError
+from imgrove.review import Card
+from imgrove.state import Tracker
+
+
+class Audit:
+    """`cards` holds the drawn images by cluster. Drawing again gives the same until a round."""
+
+    def __init__(self, tracker: Tracker, images: int) -> None:
+        self._tracker = tracker
+        self._state = state = tracker.state()
+        labels = state.visible_labels()
+        assigned = np.flatnonzero(labels != UNASSIGNED)
+        pool = np.setdiff1d(assigned, state.feedback.pins()[0])
+        self._sizes = {
+            "images": max(1, len(labels) - len(state.absent)),
+            "confirmed": len(assigned) - len(pool),
+            "pool": len(pool),
+            "drawn": min(images, len(pool)),
+        }
+        rng = np.random.default_rng([tracker.settings["seed"], state.version])
+        drawn = np.sort(rng.choice(pool, self._sizes["drawn"], replace=False))
+        self.cards = [
+            Card(cluster, drawn[labels[drawn] == cluster].tolist())
+            for cluster in np.unique(labels[drawn]).tolist()
+        ]
+
+    def answer(self, right: Iterable[int] = (), wrong: Iterable[int] = ()) -> Estimate:
+        """Confirm and exclude these images, as one round, and estimate from them.
+
+        No other image moves, so the estimate holds for the labels as they then stand. The
+        next correction learns from these answers too.
+        """
+        with self._tracker.editing() as state:
+            if state is not self._state:
+                raise InputError("The grouping has changed since this audit was drawn. Draw anew.")
+            right, wrong = (checks.image_ids(ids, len(state.labels)) for ids in (right, wrong))
+            homes = {image: card.cluster for card in self.cards for image in card.images}
+            if strangers := sorted({*right, *wrong} - homes.keys()):
+                raise InputError(f"Image {strangers[0]} is not part of this audit.")
+            if both := sorted({*right} & {*wrong}):
+                raise InputError(f"Image {both[0]} cannot be both right and wrong.")
+            if homes and not right and not wrong:
+                raise InputError("Mark the audit's images as right or wrong first.")
+            records = [Record(image, homes[image], Kind.CONFIRMED) for image in right]
+            records += [Record(image, homes[image], Kind.EXCLUDED) for image in wrong]
+            decisions = Decisions(records=tuple(records))
+            labels = obey(state.labels, state.feedback.after(decisions), state.method.positions)
+            estimate = estimate_accuracy(**self._sizes, right=len(right), wrong=len(wrong))
+            self._tracker.commit("audit", Change(labels, decisions), estimate)
+        return estimate
+
+
+def latest_estimate(tracker: Tracker) -> Estimate | None:
+    for rounds_since, round_ in enumerate(reversed(tracker.timeline().done)):
+        if round_.estimate:
+            value, low, high, audited = round_.estimate
+            return Estimate(value, low, high, int(audited), rounds_since)
+    return None

@@ -1,0 +1,56 @@
+"""Checks on the arguments of the public API."""
+
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from imgrove.arrays import Floats
+from imgrove.errors import InputError
+
+MAX_NAME_LENGTH = 200
+MAX_MAGNITUDE = 1e15  # squared distances must fit in float32
+
+
+def whole_number(value: Any, what: str, least: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{what} must be a whole number from {least} up, not {value!r}.")
+    return operator.index(value)
+
+
+def image_id(value: Any, images: int) -> int:
+    if (image := whole_number(value, "An image id")) >= images:
+        raise InputError(f"There is no image {image}: the library holds {images:,}, from id 0.")
+    return image
+
+
+def image_ids(values: Any, images: int) -> list[int]:
+    """Without repeats, in their order."""
+    if not isinstance(values, Iterable):
+        raise InputError(f"Expected a list of image ids, not {values!r}.")
+    return list(dict.fromkeys(image_id(value, images) for value in values))
+
+
+def name(value: Any, what: str) -> str:
+    if not isinstance(value, str) or not 0 < len(value.strip()) <= MAX_NAME_LENGTH:
+        raise InputError(f"{what} must be text of 1 to {MAX_NAME_LENGTH} characters.")
+    if any(character < " " or "\ud800" <= character <= "\udfff" for character in value):
+        raise InputError(f"{what} must be one line of valid Unicode, not {value!r}.")
+    return value.strip()
+
+
+def vectors(values: Any) -> Floats:
+    """(n, d) float32, copied only if need be."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"Vectors must form an (n, d) array: {error}") from error
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"Vectors must be real numbers, not of type {array.dtype}.")
+    if array.ndim != 2 or array.size == 0:
+        raise InputError(f"Vectors must form a non-empty (n, d) array, not shape {array.shape}.")
+    if not (-MAX_MAGNITUDE < float(array.min()) and float(array.max()) < MAX_MAGNITUDE):
+        row = int((~(np.abs(array, dtype=float) < MAX_MAGNITUDE)).any(axis=1).argmax())
+        raise InputError(f"Vector {row} holds NaN, infinity or a value beyond {MAX_MAGNITUDE:g}.")
+    return np.ascontiguousarray(array, np.float32)

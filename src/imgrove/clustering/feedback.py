@@ -1,0 +1,138 @@
+"""What the person has decided, round by round, and what that adds up to."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from imgrove.arrays import Bools, Ints
+
+UNASSIGNED = -1  # the label of an image that no cluster may take
+
+
+class Kind(StrEnum):
+    CONFIRMED = "confirmed"  # looked at, and belongs
+    ACCEPTED = "accepted"  # taken in bulk, unseen
+    EXCLUDED = "excluded"  # looked at, and does not belong
+    HINT = "hint"  # imported, and possibly wrong
+
+
+class Record(NamedTuple):
+    image: int
+    cluster: int
+    kind: Kind
+
+
+class Decisions(NamedTuple):
+    """One round's input, applied in the order of these fields."""
+
+    # (kept, absorbed, images whose exclusion from either the merge overrules)
+    merges: tuple[tuple[int, int, list[int]], ...] = ()
+    # (cluster, images): typical members of a cluster that was merged or split. Nobody looked
+    # at them, so they bind nothing, but they tell a method what the person wants it to hold.
+    anchors: tuple[tuple[int, list[int]], ...] = ()
+    records: tuple[Record, ...] = ()
+    skipped: tuple[tuple[int, list[int]], ...] = ()  # (cluster, images shown but not judged)
+    names: tuple[tuple[int, str], ...] = ()
+    junk: tuple[tuple[int, bool], ...] = ()
+
+
+@dataclass
+class Feedback:
+    """All decisions in force. Where two conflict, the later one has won."""
+
+    history: list[Decisions] = field(default_factory=list)
+    pinned: dict[int, int] = field(default_factory=dict)  # image -> its cluster
+    excluded: dict[int, frozenset[int]] = field(default_factory=dict)  # image -> clusters
+    anchors: dict[int, int] = field(default_factory=dict)
+    skipped: set[int] = field(default_factory=set)
+    names: dict[int, str] = field(default_factory=dict)
+    junk: set[int] = field(default_factory=set)
+
+    def copy(self) -> "Feedback":
+        return replace(self, **{name: value.copy() for name, value in vars(self).items()})
+
+    def after(self, decisions: Decisions) -> "Feedback":
+        later = self.copy()
+        later.apply(decisions)
+        return later
+
+    def apply(self, decisions: Decisions) -> None:
+        self.history.append(decisions)
+        for merge in decisions.merges:
+            self._merge(*merge)
+        for cluster, images in decisions.anchors:
+            self.anchors.update(dict.fromkeys(images, cluster))
+        for record in decisions.records:
+            self._record(*record)
+        for _, images in decisions.skipped:
+            self.skipped.update(images)
+        self.names.update(decisions.names)
+        for cluster, is_junk in decisions.junk:
+            (self.junk.add if is_junk else self.junk.discard)(cluster)
+
+    def pins(self) -> tuple[Ints, Ints]:
+        """The pinned images, and the cluster of each."""
+        return _columns(self.pinned)
+
+    def examples(self) -> tuple[Ints, Ints]:
+        """The pinned images and the anchors, and the cluster of each."""
+        return _columns(self.anchors | self.pinned)
+
+    def exclusions(self) -> tuple[Ints, Ints]:
+        """Pairs of an image that has no pin and a cluster that it may not join."""
+        pairs = [
+            (image, cluster)
+            for image, clusters in self.excluded.items()
+            if image not in self.pinned
+            for cluster in clusters
+        ]
+        images, clusters = np.array(pairs, np.int64).reshape(-1, 2).T
+        return images, clusters
+
+    def judged(self, images: int) -> Bools:
+        judged = np.zeros(images, bool)
+        judged[[*self.pinned, *self.excluded]] = True
+        return judged
+
+    def claimed(self) -> set[int]:
+        """Clusters that mean something to the person."""
+        return {*self.pinned.values(), *self.anchors.values(), *self.names, *self.junk}
+
+    def _record(self, image: int, cluster: int, kind: Kind) -> None:
+        barred = self.excluded.get(image, frozenset())
+        if kind is Kind.EXCLUDED:
+            self.excluded[image] = barred | {cluster}
+            for placed in (self.pinned, self.anchors):
+                if placed.get(image) == cluster:
+                    del placed[image]
+        elif kind is Kind.HINT:
+            if cluster not in barred:
+                self.anchors[image] = cluster
+        else:
+            self.pinned[image] = cluster
+            self.anchors.pop(image, None)
+            self._bar(image, barred - {cluster})
+
+    def _merge(self, kept: int, absorbed: int, overruled: list[int]) -> None:
+        for placed in (self.pinned, self.anchors):
+            placed.update({image: kept for image, was in placed.items() if was == absorbed})
+        for image, barred in list(self.excluded.items()):
+            if absorbed in barred:
+                self.excluded[image] = barred - {absorbed} | {kept}
+        for image in overruled:
+            self._bar(image, self.excluded.get(image, frozenset()) - {kept})
+        if name := self.names.pop(absorbed, None):
+            self.names.setdefault(kept, name)
+        self.junk.discard(absorbed)
+
+    def _bar(self, image: int, clusters: frozenset[int]) -> None:
+        if clusters:
+            self.excluded[image] = clusters
+        else:
+            self.excluded.pop(image, None)
+
+
+def _columns(placed: dict[int, int]) -> tuple[Ints, Ints]:
+    return np.fromiter(placed, np.int64), np.fromiter(placed.values(), np.int64)

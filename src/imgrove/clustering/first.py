@@ -1,0 +1,35 @@
+"""The first clustering, before any correction."""
+
+import numpy as np
+
+from imgrove.arrays import Floats, Ints
+from imgrove.clustering.hierarchy import ward_levels
+from imgrove.clustering.outline import silhouettes, thinned
+from imgrove.numerics.kmeans import kmeans, lloyd
+from imgrove.numerics.summaries import summarise
+
+RESTART_BUDGET = 4e8  # points × clusters × dimensions, over all restarts
+MAX_CHOSEN_K = 100
+
+
+def first_clusters(
+    points: Floats, weights: Floats, k: int | None, rng: np.random.Generator
+) -> Ints:
+    """(n,) labels from 0 up, by weighted k-means. Without k, it is chosen by silhouette."""
+    k = k or _choose_k(points, weights, rng)
+    restarts = int(np.clip(RESTART_BUDGET / (points.size * k), 1, 10))
+    return kmeans(points, k, rng, weights=weights, restarts=restarts)
+
+
+def _choose_k(points: Floats, weights: Floats, rng: np.random.Generator) -> int:
+    most = int(np.clip(np.sqrt(weights.sum()), 2, MAX_CHOSEN_K))
+    labels = kmeans(points, 2 * most, rng, weights=weights, iterations=10)
+    groups = summarise(points, labels, int(labels.max()) + 1, weights)
+    rows, widths = thinned(np.arange(len(points)), 2048), {1: 0.0}
+    for parents in ward_levels(groups):
+        ids, level = np.unique(parents, return_inverse=True)
+        if 1 < len(ids) <= most:
+            each = silhouettes(points[rows], level[labels[rows]], groups.pooled(level, len(ids)))
+            widths[len(ids)] = float(np.average(each, weights=weights[rows]))
+    print({k: round(v, 3) for k, v in widths.items() if k < 14 or k % 10 == 0})
+    return max(widths, key=widths.__getitem__)

@@ -1,0 +1,31 @@
+"""Makes any method's labels follow the person's decisions."""
+
+import numpy as np
+
+from imgrove.arrays import Ints
+from imgrove.clustering.feedback import UNASSIGNED, Feedback
+from imgrove.clustering.outline import Outline, Positions
+from imgrove.numerics.distances import squared_distances
+
+
+def enforce(labels: Ints, feedback: Feedback) -> Ints:
+    """A copy with pinned images at home, and those in a cluster that excludes them UNASSIGNED."""
+    labels = labels.astype(np.int32)
+    images, clusters = feedback.exclusions()
+    labels[images[labels[images] == clusters]] = UNASSIGNED
+    images, clusters = feedback.pins()
+    labels[images] = clusters
+    return labels
+
+
+def obey(labels: Ints, feedback: Feedback, positions: Positions) -> Ints:
+    """Like `enforce`, but an unassigned image joins the nearest cluster that may take it."""
+    labels = enforce(labels, feedback)
+    strays = np.flatnonzero(labels == UNASSIGNED)
+    if 0 < len(strays) < len(labels):
+        outline = Outline.of(positions, labels)
+        gaps = squared_distances(positions(strays), outline.clusters.means)
+        for image, ranking in zip(strays.tolist(), outline.ids[gaps.argsort(axis=1)], strict=True):
+            barred = feedback.excluded.get(image, ())
+            labels[image] = next((c for c in ranking if c not in barred), UNASSIGNED)
+    return labels

@@ -1,0 +1,77 @@
+"""Where clusters lie and how wide they are, at a cost that stops growing with their size."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from imgrove.arrays import Floats, Ints
+from imgrove.numerics.distances import blocks, squared_distances
+from imgrove.numerics.summaries import Summaries, members_of, summarise
+
+SAMPLE = 512  # the most images that stand for one cluster
+
+Positions = Callable[[Ints], Floats]  # images -> their coordinates
+
+
+def tally(labels: Ints, weights: Floats | None = None) -> Floats:
+    """(max id + 1,) the number, or the total weight, of each cluster's images."""
+    return np.bincount(labels + 1, weights)[1:]
+
+
+def thinned(rows: Ints, most: int) -> Ints:
+    """At most `most` of `rows`, evenly spaced."""
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
+
+
+class Outline(NamedTuple):
+    ids: Ints  # (k,) the clusters that have images, ascending
+    samples: list[Ints]
+    clusters: Summaries  # exact counts; means and scatters estimated from the samples
+
+    @classmethod
+    def of(cls, positions: Positions, labels: Ints) -> "Outline":
+        members = members_of(labels, int(labels.max()) + 1)
+        ids = np.flatnonzero([len(rows) for rows in members]).astype(np.int32)
+        samples = [thinned(members[cluster], SAMPLE) for cluster in ids]
+        counts = np.array([len(members[cluster]) for cluster in ids], float)
+        means = np.empty((len(ids), positions(ids[:0]).shape[1]), np.float32)
+        variances = np.empty(len(ids))
+        for index, rows in enumerate(samples):
+            whole = summarise(positions(rows), np.zeros(len(rows), int), 1)
+            means[index], variances[index] = whole.means[0], whole.variances[0]
+        return cls(ids, samples, Summaries(counts, means, variances * counts))
+
+    def silhouettes(self, points: Floats, labels: Ints) -> Floats:
+        return silhouettes(points, np.searchsorted(self.ids, labels), self.clusters)
+
+    def prototype(self, positions: Positions, cluster: int) -> int:
+        """The sampled image with the highest silhouette."""
+        rows = self.samples[np.searchsorted(self.ids, cluster)]
+        return int(rows[self.silhouettes(positions(rows), np.full(len(rows), cluster)).argmax()])
+
+    def plane(self) -> Floats:
+        """(k, 2) the centres on their first two principal axes."""
+        centred = self.clusters.means - self.clusters.means.mean(axis=0)
+        left, lengths, _ = np.linalg.svd(centred, full_matrices=False)
+        # An axis has no direction of its own. Fixing one keeps the map from flipping.
+        axes = (left * lengths * np.where(left[0] < 0, -1, 1))[:, :2]
+        return np.pad(axes, ((0, 0), (0, 2 - axes.shape[1])))
+
+
+def silhouettes(points: Floats, own: Ints, clusters: Summaries) -> Floats:
+    """(n,) silhouette widths under squared distance, without any pair of points.
+
+    A point's mean squared distance to a cluster is that to its mean, plus its variance.
+    """
+    widths = np.zeros(len(points), np.float32)
+    if len(clusters.counts) < 2:
+        return widths
+    for part in blocks(len(points), max(points.shape[1], len(clusters.counts))):
+        gaps = squared_distances(points[part], clusters.means) + clusters.variances
+        rows, counts = np.arange(len(gaps)), clusters.counts[own[part]]
+        inside = gaps[rows, own[part]] * counts / np.maximum(counts - 1, 1)  # without itself
+        gaps[rows, own[part]] = np.inf
+        outside = gaps.min(axis=1)
+        widths[part] = (counts > 1) * (outside - inside) / np.maximum(inside, outside).clip(1e-30)
+    return widths

@@ -1,0 +1,106 @@
+"""What a grouping method is, and what it is given."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol, Self, TypeVar, cast
+
+import numpy as np
+
+from imgrove.arrays import Bools, Floats, Ints
+from imgrove.clustering.feedback import Feedback
+from imgrove.index.cftree import CFTree
+
+
+class Derived(Protocol):
+    """Arrays that are computed from a whole collection, and extended as it grows."""
+
+    @property
+    def images(self) -> int: ...
+
+    @classmethod
+    def from_arrays(cls, saved: Mapping[str, np.ndarray]) -> Self: ...
+
+    def to_arrays(self) -> dict[str, np.ndarray]: ...
+
+
+Product = TypeVar("Product", bound=Derived)
+
+
+class Shelf(Protocol):
+    """Somewhere to keep derived arrays between runs."""
+
+    def load_derived(self, name: str) -> dict[str, np.ndarray] | None: ...
+
+    def save_derived(self, name: str, arrays: Mapping[str, np.ndarray]) -> None: ...
+
+
+@dataclass
+class Collection:
+    """All images in one feature space, and what its groupings share."""
+
+    vectors: Floats  # (n, d)
+    details: dict[str, Floats] = field(default_factory=dict)  # each (n, width)
+    shelf: Shelf | None = None
+    _derived: dict[str, Derived] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    @property
+    def tree(self) -> CFTree:
+        return self.derived(
+            "tree",
+            CFTree,
+            lambda old: old.extended(self.vectors) if old else CFTree.load(self.vectors),
+        )
+
+    def derived(
+        self, name: str, kind: type[Product], make: Callable[[Product | None], Product]
+    ) -> Product:
+        """From memory, the shelf, or `make`, which is given any version for fewer images."""
+        if name not in self._derived:
+            saved = self.shelf.load_derived(name) if self.shelf else None
+            product = kind.from_arrays(saved) if saved else None
+            if product is None or product.images != len(self):
+                product = make(product if product and product.images < len(self) else None)
+                if self.shelf:
+                    self.shelf.save_derived(name, product.to_arrays())
+            self._derived[name] = product
+        return cast(Product, self._derived[name])
+
+
+class GroupingMethod(Protocol):
+    """Turns a collection and feedback into labels, and says what is worth showing.
+
+    Labels are (n,) cluster ids. Results depend only on the arguments, the collection and the
+    seed; whatever else an instance holds is a cache. So a grouping can be undone or reopened
+    from its journal alone. The caller enforces pins and exclusions on what `regroup` returns.
+    """
+
+    def __init__(self, collection: Collection, *, seed: int) -> None: ...
+
+    def start(self, k: int | None) -> Ints:
+        """First labels, from 0 up, in at most k clusters. Without k, as many as seem to be there."""
+
+    def regroup(self, labels: Ints, feedback: Feedback) -> Ints:
+        """New labels, among the ids in `labels`.
+
+        Those already follow the latest round: an image that it excluded is UNASSIGNED.
+        """
+
+    def place(self, labels: Ints, feedback: Feedback) -> Ints:
+        """Labels for the images that have arrived since `labels`, which is shorter than n."""
+
+    def positions(self, images: Ints) -> Floats:
+        """(len(images), any) coordinates in which the method compares images."""
+
+    def confidence(self, labels: Ints, feedback: Feedback) -> Floats:
+        """(n,) from 0 to 1: how sure each label is."""
+
+    def priorities(self, labels: Ints, feedback: Feedback, fresh: Bools) -> Floats:
+        """(max id + 1,) the worth of showing each cluster. `fresh` marks images never shown."""
+
+    def choose(
+        self, labels: Ints, feedback: Feedback, cluster: int, candidates: Ints, count: int
+    ) -> Ints:
+        """The `count` of a cluster's `candidates` to show, the surest first."""

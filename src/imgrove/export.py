@@ -1,0 +1,129 @@
+"""Writes a grouping out as a table, or as folders of copies. Nothing is overwritten."""
+
+import csv
+import shutil
+import unicodedata
+import uuid
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+
+from pathvalidate import sanitize_filename
+
+from imgrove.clustering.feedback import UNASSIGNED
+from imgrove.contents import Contents
+from imgrove.errors import InputError
+from imgrove.images.scan import EXPORT_MARKER
+from imgrove.state import State
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet would run such a cell
+
+
+def export_grouping(contents: Contents, state: State, target: Path, format: str | None) -> int:
+    format = format or ("csv" if target.suffix.lower() == ".csv" else "folders")
+    if format not in WRITERS:
+        raise InputError(f"Unknown export format {format!r}. Choose from: {', '.join(WRITERS)}.")
+    partial = target.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        empty_folder = format == "folders" and target.is_dir() and not any(target.iterdir())
+        if target.is_symlink() or (target.exists() and not empty_folder):
+            raise InputError(f"{target} already exists, and an export never overwrites.")
+        partial.mkdir(parents=True)
+        written = WRITERS[format](contents, state, partial / "export")
+        if empty_folder:  # it may be somebody's working directory, so it stays
+            for item in (partial / "export").iterdir():
+                shutil.move(item, target / item.name)
+        else:
+            (partial / "export").rename(target)
+    except OSError as error:
+        raise InputError(f"Cannot export to {target}: {error}") from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    return written
+
+
+def _files(contents: Contents, state: State) -> list[tuple[str, int]]:
+    """Each file's relative path and image id. Imported vectors have no path."""
+    images = len(state.labels)
+    if contents.folder is None:
+        return [("", image) for image in range(images)]
+    rows = contents.store.catalogue.files()
+    return [
+        (r.path, r.image) for r in rows if r.present and r.image is not None and r.image < images
+    ]
+
+
+def _write_csv(contents: Contents, state: State, target: Path) -> int:
+    files, feedback = _files(contents, state), state.feedback
+    labels, confidence = state.labels.tolist(), state.confidence().tolist()
+    with open(target, "x", newline="", encoding="utf-8", errors="surrogateescape") as table:
+        writer = csv.writer(table)
+        writer.writerow(["path", "cluster", "name", "confirmed", "confidence", "junk", "id"])
+        for path, image in files:
+            cluster = labels[image]
+            writer.writerow(
+                [
+                    _as_text(path, "./"),
+                    cluster,
+                    _as_text(feedback.names.get(cluster, ""), "'"),
+                    int(image in feedback.pinned),
+                    f"{confidence[image]:.3f}",
+                    int(cluster in feedback.junk),
+                    image,
+                ]
+            )
+    return len(files)
+
+
+def _as_text(cell: str, prefix: str) -> str:
+    return prefix + cell if cell.startswith(FORMULA_STARTS) else cell
+
+
+def _write_folders(contents: Contents, state: State, target: Path) -> int:
+    if contents.folder is None:
+        raise InputError("This library was made from vectors, so it has no files. Export a CSV.")
+    by_cluster: dict[int, list[str]] = {}
+    for path, image in _files(contents, state):
+        if (cluster := int(state.labels[image])) not in state.feedback.junk:
+            by_cluster.setdefault(cluster, []).append(path)
+    target.mkdir()
+    (target / EXPORT_MARKER).touch()
+    folder_names = _PortableNames()
+    for cluster, paths in sorted(by_cluster.items()):
+        default = "unassigned" if cluster == UNASSIGNED else f"cluster-{cluster}"
+        folder = target / folder_names.take(state.feedback.names.get(cluster, default), "", default)
+        folder.mkdir()
+        file_names = _PortableNames()
+        for path in map(PurePosixPath, paths):
+            name = file_names.take(path.stem, path.suffix, "image")
+            shutil.copy2(contents.folder / path, folder / name)
+    return sum(map(len, by_cluster.values()))
+
+
+class _PortableNames:
+    """Names that are valid and distinct on Linux, macOS and Windows."""
+
+    def __init__(self) -> None:
+        self._uses: Counter[str] = Counter()
+
+    def take(self, stem: str, suffix: str, fallback: str) -> str:
+        stem = stem.encode(errors="replace").decode()
+        stem = sanitize_filename(stem, "_", "universal", max_len=200).strip(". ") or fallback
+        name = stem + suffix
+        first = key = self._key(name)
+        while key in self._uses:
+            self._uses[first] += 1
+            name = f"{stem}-{self._uses[first]}{suffix}"
+            key = self._key(name)
+        self._uses[key] = 1
+        return name
+
+    @staticmethod
+    def _key(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()
+
+
+WRITERS: dict[str, Callable[[Contents, State, Path], int]] = {
+    "csv": _write_csv,
+    "folders": _write_folders,
+}

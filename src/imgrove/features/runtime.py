@@ -1,0 +1,60 @@
+"""Fetches a model's weights, keeps its built graph, and opens it in ONNX Runtime."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import platformdirs
+
+from imgrove.arrays import Floats
+from imgrove.errors import ModelUnavailableError
+from imgrove.features.transformer import GraphBuilder, Linear, Precision
+from imgrove.files import replacing
+
+onnxruntime.disable_telemetry_events()
+
+
+def fetch_weights(repository: str, revision: str) -> dict[str, Floats]:
+    from huggingface_hub import constants, hf_hub_download
+    from safetensors.numpy import load_file
+
+    try:
+        path = hf_hub_download(repository, "model.safetensors", revision=revision)
+    except Exception as error:  # the hub passes on its HTTP client's errors, which vary
+        raise ModelUnavailableError(
+            f"The model {repository} is not cached on this machine and could not be downloaded "
+            f"({type(error).__name__}). Connect to the network and run this again, or run "
+            f"`hf download {repository} model.safetensors --revision {revision}` on a connected "
+            f"machine and copy its Hugging Face cache to {constants.HF_HUB_CACHE}."
+        ) from error
+    return load_file(path)
+
+
+def open_graph(graph: bytes) -> onnxruntime.InferenceSession:
+    """One thread for each call: a call on each core beats all cores on each call."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def open_quantised(name: str, build: Callable[[Precision], bytes]) -> onnxruntime.InferenceSession:
+    """Open the cached graph called `name`, building it first if need be."""
+    precision = safe_precision()
+    path = Path(platformdirs.user_cache_dir("imgrove", False)) / f"{name}-{precision}.onnx"
+    if not path.exists():
+        graph = build(precision)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(graph)
+    return open_graph(path.read_bytes())
+
+
+def safe_precision() -> Precision:
+    """Signed weights are twice as fast, but overflow on x86 processors without VNNI. Try them."""
+    width = 64
+    builder = GraphBuilder(heads=1, epsilon=0, precision="int8")
+    ones = np.ones((width, width), np.float32)
+    output = builder.linear("x", Linear(ones, np.zeros(width, np.float32)))
+    session = open_graph(builder.serialise({"x": [width, width]}, {"y": output}))
+    return "int8" if np.allclose(session.run(None, {"x": ones})[0], width, 1e-3) else "uint8"

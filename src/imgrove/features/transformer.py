@@ -1,0 +1,125 @@
+"""Builds a pre-norm transformer encoder as an ONNX graph, from plain weight arrays."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from imgrove.arrays import Floats
+
+RUNTIME_DOMAIN = "com.microsoft"  # ONNX Runtime's fused operators
+
+# The two 8-bit forms hold the same integers and give the same products, at different speeds.
+Precision = Literal["float32", "int8", "uint8"]
+
+
+class Linear(NamedTuple):
+    """The map x @ weight + bias, with `weight` of shape (inputs, outputs)."""
+
+    weight: Floats
+    bias: Floats
+
+    def then_scaled(self, scale: Floats) -> "Linear":
+        return Linear(self.weight * scale, self.bias * scale)
+
+
+class Norm(NamedTuple):
+    scale: Floats
+    shift: Floats
+
+
+class Block(NamedTuple):
+    """One layer: attention and a perceptron, each behind a norm and beside a shortcut."""
+
+    attention_norm: Norm
+    query: Linear
+    key: Linear
+    value: Linear
+    attention_output: Linear
+    perceptron_norm: Norm
+    expand: Linear
+    contract: Linear
+
+
+class GraphBuilder:
+    """Collects nodes over tensors of shape (1, tokens, width). Methods return tensor names.
+
+    The batch is always one image. Quantised products take their scale from their whole
+    input, so a larger batch would make an image's vector depend on its batch mates.
+    """
+
+    def __init__(self, *, heads: int, epsilon: float, precision: Precision) -> None:
+        self._heads, self._epsilon, self._precision = heads, epsilon, precision
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def node(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+        names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
+        output = f"{operator}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def tokens(self, x: str, start: int, stop: int = 1 << 30) -> str:
+        return self.node("Slice", x, np.array([start]), np.array([stop]), np.array([1]))
+
+    def norm(self, x: str, norm: Norm) -> str:
+        return self.node("LayerNormalization", x, *norm, epsilon=self._epsilon)
+
+    def linear(self, x: str, layer: Linear, *, exact: bool = False) -> str:
+        if exact or self._precision == "float32":
+            return self.node("Add", self.node("MatMul", x, layer.weight), layer.bias)
+        step = np.maximum(np.abs(layer.weight).max(axis=0), 1e-12) / 127
+        zero = np.array([128 if self._precision == "uint8" else 0], self._precision)
+        codes = (np.rint(layer.weight / step) + zero).astype(self._precision)
+        return self.node(
+            "DynamicQuantizeMatMul", x, codes, step, zero, layer.bias, domain=RUNTIME_DOMAIN
+        )
+
+    def block(
+        self, x: str, block: Block, *, exact_perceptron: bool = False, first_token: bool = False
+    ) -> str:
+        """With `first_token`, only that token's output is computed."""
+        norm, projections = _balance(block.attention_norm, block.query, block.key, block.value)
+        context = asking = self.norm(x, norm)
+        if first_token:
+            x, asking = self.tokens(x, 0, 1), self.tokens(context, 0, 1)
+        attended = self.node(
+            "MultiHeadAttention",
+            *map(self.linear, (asking, context, context), projections),
+            num_heads=self._heads,
+            domain=RUNTIME_DOMAIN,
+        )
+        x = self.node("Add", x, self.linear(attended, block.attention_output))
+        norm, (expand,) = _balance(block.perceptron_norm, block.expand)
+        hidden = self.node("Gelu", self.linear(self.norm(x, norm), expand, exact=exact_perceptron))
+        return self.node("Add", x, self.linear(hidden, block.contract, exact=exact_perceptron))
+
+    def serialise(self, inputs: dict[str, list[int]], outputs: dict[str, str]) -> bytes:
+        """`inputs` maps each name to its shape, and `outputs` each public name to a tensor."""
+        renames = [helper.make_node("Identity", [old], [new]) for new, old in outputs.items()]
+        declare = helper.make_tensor_value_info
+        graph = helper.make_graph(
+            self._nodes + renames,
+            "encoder",
+            [declare(name, TensorProto.FLOAT, shape) for name, shape in inputs.items()],
+            [declare(name, TensorProto.FLOAT, None) for name in outputs],
+            self._constants,
+        )
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
+        return bytes(model.SerializeToString())
+
+    def _constant(self, value: np.ndarray) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
+        return name
+
+
+def _balance(norm: Norm, *layers: Linear) -> tuple[Norm, list[Linear]]:
+    """The same maps, with the norm's shift and the root of its scale moved into the layers.
+
+    Activations and weights then share the uneven channel ranges, and both quantise better.
+    """
+    root = np.sqrt(np.abs(norm.scale) + np.float32(1e-6))
+    moved = [Linear(w * root[:, None], bias + norm.shift @ w) for w, bias in layers]
+    return Norm(norm.scale / root, np.zeros_like(root)), moved

@@ -1,0 +1,1 @@
+"""The CF-tree that summarises a feature space, and nearest neighbours."""

@@ -1,0 +1,1 @@
+"""Small shared kernels on arrays."""

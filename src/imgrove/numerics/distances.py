@@ -1,0 +1,73 @@
+"""Squared Euclidean distances between float32 rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from imgrove.arrays import Floats, Ints
+from imgrove.numerics.compiled import kernel
+
+BLOCK_VALUES = 1 << 22  # the most values in one temporary matrix
+
+
+def blocks(rows: int, width: int) -> Iterator[slice]:
+    """Slices over `rows`, short enough that a (slice, width) temporary stays small."""
+    step = max(1, BLOCK_VALUES // max(1, width))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+@kernel
+def dot(a: Floats, b: Floats) -> float:
+    total = np.float32(0)
+    for axis in range(len(a)):
+        total += a[axis] * b[axis]
+    return float(total)
+
+
+@kernel
+def squared_distance(a: Floats, b: Floats) -> float:
+    total = np.float32(0)
+    for axis in range(len(a)):
+        gap = np.float32(a[axis] - b[axis])
+        total += gap * gap
+    return float(total)
+
+
+@kernel
+def squared_distances_to(points: Floats, target: Floats) -> Floats:
+    """(n,) distances from each of (n, d) points to one (d,) target."""
+    result = np.empty(len(points), np.float32)
+    for row in range(len(points)):
+        result[row] = squared_distance(points[row], target)
+    return result
+
+
+def squared_norms(points: Floats) -> Floats:
+    return np.einsum("ij,ij->i", points, points)
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """(len(a), len(b)) distances, by one matrix product."""
+    origin = b.mean(axis=0)  # far from zero, the expansion below would cancel
+    a, b = a - origin, b - origin
+    result = a @ (-2 * b.T)
+    result += squared_norms(a)[:, None]
+    result += squared_norms(b)
+    return np.maximum(result, 0, out=result)
+
+
+def nearest_centre(points: Floats, centres: Floats) -> Ints:
+    """(n,) index of each point's nearest centre.
+
+    With c' = c - o for any origin o, the nearest centre maximises x·c' - (o·c' + |c'|²/2),
+    which is accurate far from zero without a centred copy of the points.
+    """
+    origin = centres.mean(axis=0)
+    shifted = (centres - origin).astype(np.float32)
+    offset = shifted @ origin + squared_norms(shifted) / 2
+    nearest = np.empty(len(points), np.int32)
+    for block in blocks(len(points), len(centres)):
+        closeness = points[block] @ shifted.T
+        closeness -= offset
+        nearest[block] = closeness.argmax(axis=1)
+    return nearest

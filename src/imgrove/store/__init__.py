@@ -1,0 +1,1 @@
+"""The only code that knows the disk format. `docs/store.md` describes it."""

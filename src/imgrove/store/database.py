@@ -1,0 +1,71 @@
+"""A SQLite file with a format version and numbered migrations."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from imgrove.errors import StoreError
+
+Migration = Sequence[str]  # statements; the nth migration brings a file to version n
+
+
+class Database:
+    """One connection, shared between threads. A commit is on disk when it returns."""
+
+    def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
+        self._path, self._lock = path, threading.RLock()
+        with self._guard():
+            self._connection = sqlite3.connect(
+                path, timeout=60, isolation_level=None, check_same_thread=False
+            )
+        version = self._version()
+        if version > len(migrations):
+            self.close()
+            raise StoreError(
+                f"{path} has format {version}, and this imgrove reads up to {len(migrations)}. "
+                "Upgrade imgrove to open it."
+            )
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+            self.query(f"PRAGMA {pragma}")
+        if version < len(migrations):
+            with self.transaction():
+                for migration in migrations[self._version() :]:  # another process may be ahead
+                    for statement in migration:
+                        self.query(statement)
+                self.query(f"PRAGMA user_version = {len(migrations)}")
+
+    def query(self, sql: str, *values: Any) -> list[Any]:
+        with self._guard():
+            return self._connection.execute(sql, values).fetchall()
+
+    def write_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self.transaction():
+            self._connection.executemany(sql, rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. An inner transaction is part of the outer one."""
+        with self._guard():
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute("BEGIN IMMEDIATE")
+            with self._connection:
+                yield
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _version(self) -> int:
+        return int(self.query("PRAGMA user_version")[0][0])
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except sqlite3.Error as error:
+                raise StoreError(f"Cannot use {self._path}: {error}.") from error
