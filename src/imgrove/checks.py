@@ -50,7 +50,7 @@ def vectors(values: Any) -> Floats:
         raise InputError(f"Vectors must be real numbers, not of type {array.dtype}.")
     if array.ndim != 2 or array.size == 0:
         raise InputError(f"Vectors must form a non-empty (n, d) array, not shape {array.shape}.")
-    if not (-MAX_MAGNITUDE < float(array.min()) and float(array.max()) < MAX_MAGNITUDE):
+    if not (float(array.min()) > -MAX_MAGNITUDE and float(array.max()) < MAX_MAGNITUDE):
         row = int((~(np.abs(array, dtype=float) < MAX_MAGNITUDE)).any(axis=1).argmax())
         raise InputError(f"Vector {row} holds NaN, infinity or a value beyond {MAX_MAGNITUDE:g}.")
     return np.ascontiguousarray(array, np.float32)

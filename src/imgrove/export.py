@@ -6,7 +6,7 @@ import unicodedata
 import uuid
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pathvalidate import sanitize_filename
 
@@ -94,9 +94,8 @@ def _write_folders(contents: Contents, state: State, target: Path) -> int:
         folder = target / folder_names.take(state.feedback.names.get(cluster, default), "", default)
         folder.mkdir()
         file_names = _PortableNames()
-        for path in map(PurePosixPath, paths):
-            name = file_names.take(path.stem, path.suffix, "image")
-            shutil.copy2(contents.folder / path, folder / name)
+        for source in (contents.folder / path for path in paths):
+            shutil.copy2(source, folder / file_names.take(source.stem, source.suffix, "image"))
     return sum(map(len, by_cluster.values()))
 
 

@@ -102,7 +102,7 @@ class Grouping:
         ]
 
     def review(self, clusters: int = 10, images: int = 21) -> list[Card]:
-        """What is most worth looking at next. An image that is left unjudged is not offered again."""
+        """What is most worth looking at next. An image left unjudged is not offered again."""
         clusters = checks.whole_number(clusters, "clusters", 1)
         images = checks.whole_number(images, "images", 1)
         return self._reviewer.review(self._tracker.state(), clusters, images)

@@ -39,7 +39,7 @@ class _Outcome(NamedTuple):
     file: FoundFile
     digest: bytes | None = None
     size: tuple[int, int] = (0, 0)
-    thumbnail: bytes | None = None
+    thumbnail: bytes = b""
     descriptions: dict[str, Description] = {}  # noqa: RUF012
 
 
@@ -126,7 +126,8 @@ class Indexer:
             return
         next_id = self._catalogue.image_count()
         new: dict[bytes, ImageRow] = {}
-        files, decoded = [], {}
+        decoded: dict[int, _Outcome] = {}
+        files = []
         for outcome in batch:
             image = None
             if identity := outcome.digest:
@@ -134,14 +135,15 @@ class Indexer:
                 if image is None:
                     row = ImageRow(next_id + len(new), identity, *outcome.size)
                     image = new.setdefault(identity, row).id
-                decoded[image] = outcome if outcome.thumbnail else decoded.get(image, outcome)
+                if outcome.thumbnail:
+                    decoded[image] = outcome
             files.append(FileRow(*outcome.file[:3], image, outcome.file.problem))
         for name, cache in self._caches.items():
             rows = {i: o.descriptions[name] for i, o in decoded.items() if name in o.descriptions}
             if min(rows, default=self._known) < self._known:
                 cache.forget_derived()
             cache.write(rows)
-        self._store.thumbnails.write({i: o.thumbnail for i, o in decoded.items() if o.thumbnail})
+        self._store.thumbnails.write({i: o.thumbnail for i, o in decoded.items()})
         self._catalogue.record(new.values(), files)
 
 

@@ -58,6 +58,13 @@ class Library:
             )
         return cls(opened)
 
+    @staticmethod
+    def exists(folder: PathLike, store: PathLike | None = None) -> bool:
+        """Whether `open` would find a library, rather than start one."""
+        return holds_library(
+            default_store(_absolute(folder)) if store is None else _absolute(store)
+        )
+
     @classmethod
     def from_vectors(cls, vectors: Any, store: PathLike | None = None) -> "Library":
         """A library of an (n, d) array, compared by Euclidean distance. Ids are row numbers.

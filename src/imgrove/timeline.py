@@ -40,7 +40,7 @@ class Timeline:
                 self.done.append(round_)
                 self.undone.clear()
                 self.next_cluster = max([self.next_cluster, *(c + 1 for c in round_.created)])
-        self.feedback = self.feedback.copy()  # a method may still hold the earlier one
+        self.feedback: Feedback = self.feedback.copy()  # a method may still hold the earlier one
         for round_ in self.done[applied:]:
             self._apply(round_)
 

@@ -5,11 +5,12 @@ import numpy as np
 from imgrove.arrays import Floats, Ints
 from imgrove.clustering.hierarchy import ward_levels
 from imgrove.clustering.outline import silhouettes, thinned
-from imgrove.numerics.kmeans import kmeans, lloyd
+from imgrove.numerics.kmeans import kmeans
 from imgrove.numerics.summaries import summarise
 
 RESTART_BUDGET = 4e8  # points × clusters × dimensions, over all restarts
 MAX_CHOSEN_K = 100
+CLEAR_SILHOUETTE = 0.5
 
 
 def first_clusters(
@@ -31,5 +32,8 @@ def _choose_k(points: Floats, weights: Floats, rng: np.random.Generator) -> int:
         if 1 < len(ids) <= most:
             each = silhouettes(points[rows], level[labels[rows]], groups.pooled(level, len(ids)))
             widths[len(ids)] = float(np.average(each, weights=weights[rows]))
-    print({k: round(v, 3) for k, v in widths.items() if k < 14 or k % 10 == 0})
-    return max(widths, key=widths.__getitem__)
+    best = max(widths, key=widths.__getitem__)
+    if widths[best] >= CLEAR_SILHOUETTE:
+        return best
+    # Without clear gaps the silhouette favours two or three clusters, which sort next to nothing.
+    return max(widths, key=lambda k: widths[k] * np.log1p(k))

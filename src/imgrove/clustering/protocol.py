@@ -80,7 +80,7 @@ class GroupingMethod(Protocol):
     def __init__(self, collection: Collection, *, seed: int) -> None: ...
 
     def start(self, k: int | None) -> Ints:
-        """First labels, from 0 up, in at most k clusters. Without k, as many as seem to be there."""
+        """First labels, from 0 up, in at most k clusters. Without k, it chooses a number."""
 
     def regroup(self, labels: Ints, feedback: Feedback) -> Ints:
         """New labels, among the ids in `labels`.

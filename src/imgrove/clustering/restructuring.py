@@ -16,7 +16,7 @@ from imgrove.numerics.distances import squared_distances, squared_norms
 from imgrove.numerics.summaries import members_of
 
 ANCHORS = 16
-MERGE_BELOW, SPLIT_ABOVE = 3.5, 4.5  # separations, in deviations
+MERGE_BELOW, SPLIT_ABOVE = 3.3, 5.0  # separations, in deviations
 
 
 class Suggestion(NamedTuple):

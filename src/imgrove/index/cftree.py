@@ -8,7 +8,7 @@ import numpy as np
 from imgrove.arrays import Floats, Ints
 from imgrove.index.insertion import ENTRIES, NODES, ROOT, TreeArrays, insert_features
 from imgrove.numerics.distances import blocks, nearest_centre, squared_distances
-from imgrove.numerics.kmeans import kmeans
+from imgrove.numerics.kmeans import centres_of, kmeans
 from imgrove.numerics.summaries import Summaries, members_of, read_only, summarise
 
 MAX_LOADED_ENTRIES = 4096
@@ -164,8 +164,7 @@ def _centres(points: Floats, k: int, rng: np.random.Generator) -> Floats:
         return np.unique(points, axis=0)
     if len(points) > 256 * k:
         points = points[rng.choice(len(points), 256 * k, replace=False)]
-    labels = kmeans(points, k, rng, iterations=8)
-    return summarise(points, labels, int(labels.max()) + 1).means
+    return centres_of(points, kmeans(points, k, rng, iterations=8))
 
 
 def _route(vectors: Floats, leaves: Floats, seeds: list[Floats]) -> Ints:

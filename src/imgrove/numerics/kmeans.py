@@ -36,6 +36,10 @@ def lloyd(points: Floats, weights: Floats, centres: Floats, iterations: int = 50
     return np.unique(labels, return_inverse=True)[1].astype(np.int32)
 
 
+def centres_of(points: Floats, labels: Ints, weights: Floats | None = None) -> Floats:
+    return summarise(points, labels, int(labels.max()) + 1, weights).means
+
+
 def _spread_seeds(points: Floats, weights: Floats, k: int, rng: np.random.Generator) -> Floats:
     """Greedy k-means++: of a few draws by squared distance, keep the one that helps most."""
     centred = read_only(points - points.mean(axis=0))

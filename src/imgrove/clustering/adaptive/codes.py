@@ -76,7 +76,7 @@ class Codes(NamedTuple):
 
 
 def _fit(samples: list[Floats]) -> tuple[Floats, Floats, Floats]:
-    """Balance the inputs, and find their principal components. Returns steps, origin, projection."""
+    """The steps, origin and projection: principal components of the balanced inputs."""
     joined = np.concatenate(samples, axis=1, dtype=np.float32)
     origin = joined.mean(axis=0, dtype=np.float64).astype(np.float32)
     joined -= origin

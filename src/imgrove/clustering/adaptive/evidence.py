@@ -26,6 +26,8 @@ class Evidence(NamedTuple):
     ids: Ints  # (k,) the clusters that have images, ascending
     examples: Labelled
     sample: Labelled
+    rejected: Ints  # images that were excluded from somewhere and placed nowhere
+    rejected_points: Floats
     exclusions: tuple[Ints, Ints]  # images, and positions in `ids`
 
     @classmethod
@@ -47,11 +49,13 @@ class Evidence(NamedTuple):
             return Labelled(images, codes.positions(images), clusters, weights[clusters])
 
         images, barred = feedback.exclusions()
-        live = np.isin(barred, ids)
+        live, rejected = np.isin(barred, ids), np.unique(images)
         return cls(
             ids.astype(np.int32),
             labelled(given, MAX_EXAMPLES_PER_CLUSTER),
             labelled(members, max(MIN_PER_CLUSTER, SAMPLE // len(ids))),
+            rejected,
+            codes.positions(rejected),
             (images[live], np.searchsorted(ids, barred[live])),
         )
 

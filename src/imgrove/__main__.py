@@ -1,0 +1,3 @@
+from imgrove.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""The commands that open the page."""
+
+from typing import Annotated
+
+from typer import Option
+
+from imgrove.cli.options import Folder, K, Method, Name, Store, open_library, say, update
+from imgrove.clustering import DEFAULT_METHOD
+
+Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
+Browser = Annotated[bool, Option(help="Open the page in your browser.")]
+
+
+def serve(
+    folder: Folder = None,
+    k: K = None,
+    method: Method = DEFAULT_METHOD,
+    name: Name = "default",
+    store: Store = None,
+    port: Port = 0,
+    browser: Browser = True,
+) -> None:
+    """Index a folder, cluster it, and correct the clusters in your browser."""
+    from imgrove.web.server import listen, run
+
+    with listen(port) as listener:  # first, so that a busy port does not show only after indexing
+        library = open_library(folder, store, create=True)
+        if library.folder and (folder or library.folder.is_dir()):
+            update(library)
+        if name not in library.groupings():
+            say("Clustering. The first run after installing also compiles, which takes a while.")
+            library.cluster(k, method, name)
+        elif k is not None or method != DEFAULT_METHOD:
+            say(f"Reopening {name!r} as it is. For another -k or --method, give another --name.")
+        library.grouping(name).clusters()
+        say("Your work is saved as you go. Stop with Ctrl+C.")
+        run(library, name, listener, open_browser=browser)
+
+
+def demo(store: Store = None, port: Port = 0, browser: Browser = True) -> None:
+    """Draw 320 coloured shapes and serve them. Teach it to sort by colour, or by shape."""
+    from imgrove.demo import SHAPES, draw_collection
+    from imgrove.store.folder import data_home
+
+    folder = data_home() / "demo"
+    draw_collection(folder)
+    known = "default" in open_library(folder, store, create=True).groupings()
+    serve(folder, None if known else len(SHAPES), store=store, port=port, browser=browser)

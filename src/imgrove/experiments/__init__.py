@@ -1,0 +1,1 @@
+"""Simulated people, for measuring methods on labelled collections."""

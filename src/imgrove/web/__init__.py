@@ -1,0 +1,1 @@
+"""The page and its HTTP interface: a thin shell over the public API."""

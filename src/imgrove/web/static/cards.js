@@ -1,0 +1,88 @@
+// The open clusters, with their images to judge.
+
+import { thumbnail } from "./api.js";
+import { acceptDrops, allowDragging, button, byId, count, element, menu, row } from "./dom.js";
+import { marks, moveImage, toggleMark } from "./marks.js";
+import { showNeighbours } from "./neighbours.js";
+import { clusterChoices, clusterName, merge, rename, session, setAside, split, toggleCard } from "./session.js";
+
+const drawn = new WeakMap(); // a card's list of images -> its tiles, so that a click is not lost to a redraw
+
+export function renderCards() {
+  const cards = [...session.cards].filter(([id]) => session.clusters.has(id));
+  const nodes = cards.map(([id, images]) => {
+    if (!drawn.has(images)) drawn.set(images, card(id, images));
+    const node = drawn.get(images);
+    node.firstChild.replaceWith(heading(session.clusters.get(id)));
+    return node;
+  });
+  const holder = byId("cards");
+  const unchanged = nodes.length === holder.children.length && nodes.every((node, i) => node === holder.children[i]);
+  if (!unchanged) holder.replaceChildren(...nodes);
+  renderMarks();
+}
+
+export function renderMarks() {
+  for (const node of byId("cards").querySelectorAll(".tile")) {
+    const mark = marks.get(Number(node.dataset.image));
+    if (mark) node.dataset.verdict = mark.verdict;
+    else delete node.dataset.verdict;
+    node.querySelector(".destination").textContent = mark?.verdict === "moved" ? `→ ${clusterName(mark.home)}` : "";
+    for (const choice of node.querySelectorAll(".verdicts button")) {
+      choice.ariaPressed = String(choice.value === mark?.verdict);
+    }
+  }
+}
+
+function card(id, images) {
+  const confirmRest = () => images.filter((image) => !marks.has(image)).forEach((image) => toggleMark(image, id, "right"));
+  const node = element(
+    "section",
+    { className: "card" },
+    row(),
+    element("div", { className: "tiles" }, images.map((image) => tile(image, id))),
+    images.length
+      ? row(button("✓ The unmarked ones are right", confirmRest))
+      : element("span", { className: "quiet" }, "Every image in this cluster has been judged."),
+  );
+  node.dataset.cluster = id;
+  return acceptDrops(node, (dragged) => moveImage(dragged, id));
+}
+
+function heading({ id, name, size, confirmed, junk, prototype }) {
+  return row(
+    thumbnail(prototype, "badge"),
+    element("input", {
+      className: "name",
+      value: name ?? "",
+      placeholder: `Cluster ${id}`,
+      ariaLabel: "Name",
+      maxLength: 200,
+      onchange: (event) => rename(id, event.target.value),
+    }),
+    element("span", { className: "quiet" }, `${count(size, "image")}, ${confirmed} confirmed`),
+    button("Split", () => split(id), { className: "push", title: "Split in two, or split off what is marked ✗ and its like" }),
+    menu("Merge into…", clusterChoices(id), (kept) => merge(kept, id)),
+    button(junk ? "Not junk" : "Junk", () => setAside(id, !junk), { title: "Junk is left out of review and of exported folders" }),
+    button("×", () => toggleCard(id), { ariaLabel: "Close" }),
+  );
+}
+
+function tile(image, cluster) {
+  const verdict = (sign, value) => button(sign, () => toggleMark(image, cluster, value), { value, ariaLabel: value });
+  const open = () => showNeighbours(image, cluster);
+  const node = element(
+    "div",
+    { className: "tile" },
+    // Not a button, since Firefox starts no drag from one.
+    element(
+      "div",
+      { className: "picture", role: "button", tabIndex: 0, onclick: open, onkeyup: (event) => event.key === "Enter" && open() },
+      thumbnail(image),
+    ),
+    element("span", { className: "destination" }),
+    element("div", { className: "verdicts" }, verdict("✓", "right"), verdict("✗", "wrong")),
+  );
+  node.dataset.image = image;
+  return allowDragging(node, { image, cluster });
+}

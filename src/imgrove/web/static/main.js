@@ -1,0 +1,72 @@
+// Wires the page together, and draws its header.
+
+import { grouping, post } from "./api.js";
+import { describeEstimate, showAudit } from "./audit.js";
+import { renderCards, renderMarks } from "./cards.js";
+import { form, openDialog } from "./dialog.js";
+import { acceptDrops, byId, count, element } from "./dom.js";
+import { showExport } from "./export.js";
+import { renderMap } from "./map.js";
+import { markEvents, marks } from "./marks.js";
+import { startCluster } from "./neighbours.js";
+import { applyRound, reload, reviewNext, session, sessionEvents, step } from "./session.js";
+
+const openGrouping = (name) => location.assign(`?${new URLSearchParams({ grouping: name })}`);
+
+function showNewGrouping() {
+  const name = element("input", { type: "text", required: true, placeholder: "Name", ariaLabel: "Name" });
+  const k = element("input", { type: "number", min: 1, placeholder: "Clusters (optional)", ariaLabel: "Clusters" });
+  const submit = async () => openGrouping((await post("groupings", { name: name.value, k: Number(k.value) || null })).name);
+  openDialog(
+    "New grouping",
+    element("p", {}, "Sort the same images another way. Each grouping has its own clusters and corrections."),
+    form(submit, name, k, element("button", { className: "primary" }, "Cluster")),
+  );
+}
+
+function renderHeader() {
+  const { title, groupings, clusters, rounds, undone, estimate, unreadable } = session.overview;
+  const total = (field) => clusters.reduce((sum, cluster) => sum + cluster[field], 0);
+  document.title = `${title} · imgrove`;
+  byId("title").textContent = title;
+  byId("groupings").replaceChildren(...groupings.map((name) => new Option(name, name)), new Option("New grouping…", ""));
+  byId("groupings").value = grouping;
+  byId("totals").textContent = [
+    `${count(total("size"), "image")} in ${count(clusters.length, "cluster")}`,
+    `${total("confirmed").toLocaleString("en")} confirmed`,
+    estimate && describeEstimate(estimate),
+    unreadable && count(unreadable, "unreadable file"),
+  ].filter(Boolean).join(" · ");
+  byId("undo").disabled = !rounds;
+  byId("redo").disabled = !undone;
+}
+
+sessionEvents.addEventListener("change", () => {
+  if (!session.overview) return;
+  renderHeader();
+  renderMap();
+  renderCards();
+});
+
+markEvents.addEventListener("change", () => {
+  renderMarks();
+  byId("apply").disabled = !marks.size;
+  byId("apply").textContent = marks.size ? `Apply round (${marks.size})` : "Apply round";
+});
+
+byId("groupings").onchange = ({ target }) => {
+  const name = target.value;
+  target.value = grouping;
+  if (name) openGrouping(name);
+  else showNewGrouping();
+};
+byId("apply").onclick = () => applyRound();
+byId("review").onclick = () => reviewNext();
+byId("undo").onclick = () => step("undo");
+byId("redo").onclick = () => step("redo");
+byId("audit").onclick = () => showAudit();
+byId("export").onclick = showExport;
+acceptDrops(byId("new-cluster"), ({ image }) => startCluster(image));
+addEventListener("beforeunload", (event) => marks.size && event.preventDefault());
+
+reload();
