@@ -1,5 +1,6 @@
 """Fetches a model's weights, keeps its built graph, and opens it in ONNX Runtime."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -41,7 +42,8 @@ def open_graph(graph: bytes) -> onnxruntime.InferenceSession:
 def open_quantised(name: str, build: Callable[[Precision], bytes]) -> onnxruntime.InferenceSession:
     """Open the cached graph called `name`, building it first if need be."""
     precision = safe_precision()
-    path = Path(platformdirs.user_cache_dir("imgrove", False)) / f"{name}-{precision}.onnx"
+    folder = os.environ.get("IMGROVE_MODELS") or platformdirs.user_cache_dir("imgrove", False)
+    path = Path(folder) / f"{name}-{precision}.onnx"
     if not path.exists():
         graph = build(precision)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,10 +11,10 @@ from imgrove.numerics.distances import blocks, nearest_centre, squared_distances
 from imgrove.numerics.kmeans import centres_of, kmeans
 from imgrove.numerics.summaries import Summaries, members_of, read_only, summarise
 
-MAX_LOADED_ENTRIES = 4096
-IMAGES_PER_ENTRY = 4  # in a library too small to fill the tree
-MIN_LOADED_ENTRIES = 128
-SAMPLE_PER_ENTRY = 16
+MAX_LOADED_ENTRIES = 8192
+IMAGES_PER_ENTRY = 8  # in a library too small to fill the tree
+MIN_LOADED_ENTRIES = 256
+SAMPLE_PER_ENTRY = 8
 
 
 @dataclass
@@ -51,7 +51,6 @@ class CFTree:
         entries = entries or default_entries(len(vectors))
         rng = np.random.default_rng(0)
         leaf_count = int(np.ceil(np.sqrt(entries)))
-        branching = max(4, 3 * leaf_count)
         size = min(len(vectors), SAMPLE_PER_ENTRY * entries)
         sample = vectors[np.sort(rng.choice(len(vectors), size, replace=False))]
 
@@ -59,7 +58,7 @@ class CFTree:
         shares = members_of(nearest_centre(sample, leaves), len(leaves))
         leaves = leaves[[len(rows) > 0 for rows in shares]]
         seeds = [
-            _centres(sample[rows], min(branching, -(-len(rows) * entries // size)), rng)
+            _centres(sample[rows], -(-len(rows) * entries // size), rng)
             for rows in shares
             if len(rows)
         ]
@@ -67,7 +66,7 @@ class CFTree:
         leaf_of = np.repeat(np.arange(len(seeds)), [len(group) for group in seeds])[used]
 
         features = summarise(vectors, entry_of, len(used))
-        capacity = 2 * (entries + leaf_count)
+        capacity, branching = 2 * (entries + leaf_count), max(4, 2 * leaf_count, *map(len, seeds))
         threshold = float(np.sqrt(features.variances.max()))
         tree = cls.empty(vectors.shape[1], capacity, branching, threshold)
         tree._plant(features, _compact(leaf_of)[1])
@@ -164,7 +163,7 @@ def _centres(points: Floats, k: int, rng: np.random.Generator) -> Floats:
         return np.unique(points, axis=0)
     if len(points) > 256 * k:
         points = points[rng.choice(len(points), 256 * k, replace=False)]
-    return centres_of(points, kmeans(points, k, rng, iterations=8))
+    return centres_of(points, kmeans(points, k, rng, iterations=8, greedy=False))
 
 
 def _route(vectors: Floats, leaves: Floats, seeds: list[Floats]) -> Ints:

@@ -15,11 +15,12 @@ def kmeans(
     weights: Floats | None = None,
     restarts: int = 1,
     iterations: int = 50,
+    greedy: bool = True,
 ) -> Ints:
     """(n,) labels from 0 up, from the best of several runs. Coincident points give fewer than k."""
     weights = np.ones(len(points)) if weights is None else weights
     runs = [
-        lloyd(points, weights, _spread_seeds(points, weights, k, rng), iterations)
+        lloyd(points, weights, _spread_seeds(points, weights, k, rng, greedy), iterations)
         for _ in range(restarts)
     ]
     return min(runs, key=lambda labels: summarise(points, labels, k, weights).scatters.sum())
@@ -40,16 +41,21 @@ def centres_of(points: Floats, labels: Ints, weights: Floats | None = None) -> F
     return summarise(points, labels, int(labels.max()) + 1, weights).means
 
 
-def _spread_seeds(points: Floats, weights: Floats, k: int, rng: np.random.Generator) -> Floats:
-    """Greedy k-means++: of a few draws by squared distance, keep the one that helps most."""
+def _spread_seeds(
+    points: Floats, weights: Floats, k: int, rng: np.random.Generator, greedy: bool
+) -> Floats:
+    """k-means++ draws by squared distance. Greedy, it keeps the best of a few draws."""
     centred = read_only(points - points.mean(axis=0))
     norms = squared_norms(centred)
     chosen = [int(rng.choice(len(points), p=weights / weights.sum()))]
     gaps = squared_distances_to(centred, centred[chosen[0]])
     while len(chosen) < k and (mass := np.cumsum(gaps * weights))[-1] > 0:
-        draws = np.searchsorted(mass, rng.random(2 + int(np.log(k))) * mass[-1], side="right")
-        trials = norms + norms[draws, None] - 2 * centred[draws] @ centred.T
-        chosen.append(int(draws[(np.minimum(trials, gaps) @ weights).argmin()]))
+        tries = 2 + int(np.log(k)) if greedy else 1
+        draws = np.searchsorted(mass, rng.random(tries) * mass[-1], side="right")
+        if greedy:
+            trials = norms + norms[draws, None] - 2 * centred[draws] @ centred.T
+            draws = draws[np.argsort(np.minimum(trials, gaps) @ weights)]
+        chosen.append(int(draws[0]))
         # Exact, so that a copy of a seed is never drawn.
         np.minimum(gaps, squared_distances_to(centred, centred[chosen[-1]]), out=gaps)
     return points[chosen]

@@ -11,7 +11,7 @@ def on_grid(positions: list[tuple[float, float]]) -> tuple[int, list[list[int]]]
     side = max(6, int(np.ceil(np.sqrt(1.6 * len(positions)))))
     if not positions:
         return side, []
-    points = np.array(positions) - np.min(positions, axis=0)
+    points = np.array(positions, float) - np.min(positions, axis=0)
     points *= (side - 1) / points.max(axis=0).clip(1e-12)
     cells = np.indices((side, side)).reshape(2, -1).T
     _, chosen = linear_sum_assignment(squared_distances(points, cells.astype(float)))

@@ -1,0 +1,86 @@
+"""Indexing beside two fp32 pipelines: speed and memory on wang, and precision on corel5k."""
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from common import arguments, in_own_process, labelled, memory_gb, timed
+from PIL import Image
+
+from imgrove import Library
+from imgrove.features.dinov2 import REPOSITORY, REVISION
+from imgrove.numerics.threads import core_count
+
+
+def onnx_fp32(files):
+    """The strongest such pipeline found: imgrove's own fused graph, and one call on each core."""
+    from imgrove.features.dinov2_graph import assemble
+    from imgrove.features.runtime import fetch_weights, open_graph
+
+    graph = assemble(fetch_weights(REPOSITORY, REVISION), 16, {}, "float32")
+
+    def run():
+        session = open_graph(graph)
+
+        def embed(file):
+            image = Image.open(file).convert("RGB").resize((224, 224), Image.Resampling.BICUBIC)
+            patches = np.asarray(image).reshape(16, 14, 16, 42).swapaxes(1, 2).reshape(1, 256, -1)
+            return session.run(None, {"patches": patches.astype(np.float32)})[0].ravel()
+
+        with ThreadPoolExecutor(core_count()) as pool:
+            return np.array(list(pool.map(embed, files)))
+
+    return timed(run)
+
+
+def transformers_recipe(files):
+    """The model card's recipe, in batches of 16. Loading is not timed."""
+    import torch
+    from transformers import AutoImageProcessor, AutoModel
+
+    processor = AutoImageProcessor.from_pretrained(REPOSITORY, revision=REVISION)
+    model = AutoModel.from_pretrained(REPOSITORY, revision=REVISION)
+
+    @torch.inference_mode()
+    def run():
+        for start in range(0, len(files), 16):
+            images = [Image.open(file).convert("RGB") for file in files[start : start + 16]]
+            model(**processor(images, return_tensors="pt"))
+
+    return timed(run)[1]
+
+
+def ours(folder):
+    """From files to store, with hashing, thumbnails and opening the model."""
+    with tempfile.TemporaryDirectory() as store:
+        _, seconds = timed(lambda: Library.open(folder, store).update(progress=False))
+        again, unchanged = timed(lambda: Library.open(folder, store).update(progress=False))
+    return seconds, memory_gb(), again.read, unchanged
+
+
+def precision_at_10(vectors, classes):
+    vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    similarities = vectors @ vectors.T
+    np.fill_diagonal(similarities, -np.inf)
+    return np.mean(classes[np.argpartition(-similarities, 10)[:, :10]] == classes[:, None])
+
+
+if __name__ == "__main__":
+    args = arguments(__doc__).parse_args()
+    corel, classes = labelled(args, "corel5k")
+    files = sorted((args.data / "wang").glob("*/*"))
+    runs = [
+        (*in_own_process(ours, args.data / "wang"), in_own_process(onnx_fp32, files)[1])
+        for _ in range(3)
+    ]
+    seconds, memory, reads, unchanged, onnx = np.median(runs, axis=0)
+    print(f"imgrove      {len(files) / seconds:5.1f} images a second, peak {memory:.2f} GB")
+    for name, peer in (
+        ("ONNX fp32", onnx),
+        ("transformers", in_own_process(transformers_recipe, files)),
+    ):
+        print(f"{name:12} {len(files) / peer:5.1f} images a second: imgrove {peer / seconds:.2f}x")
+    print(f"An unchanged folder: {reads:.0f} files read, {unchanged * 1e3:.0f} ms")
+    exact, _ = onnx_fp32([corel.paths(image)[0] for image in corel.ids])
+    for name, vectors in ("imgrove", corel.vectors()), ("ONNX fp32", exact):
+        print(f"{name:12} precision at 10 on corel5k {precision_at_10(vectors, classes):.4f}")

@@ -1,0 +1,64 @@
+import os
+import shutil
+
+import pytest
+from helpers import unavailable
+from hypothesis import HealthCheck, settings
+
+from imgrove import Library
+from imgrove.demo import draw_collection
+from imgrove.errors import ModelUnavailableError
+from imgrove.features import DEFAULT_SPACE, feature_space
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=int(os.environ.get("EXAMPLES", 40)),
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("IMGROVE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(params=["adaptive", "constrained"])
+def method(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def model():
+    space = feature_space(DEFAULT_SPACE)
+    try:
+        space.prepare()
+    except ModelUnavailableError as error:
+        unavailable(str(error))
+    return space
+
+
+@pytest.fixture(scope="session")
+def indexed_shapes(model, tmp_path_factory):
+    root = tmp_path_factory.mktemp("shapes")
+    draw_collection(root / "images", copies=12)
+    library = Library.open(root / "images", root / "store")
+    library.update(progress=False)
+    return library
+
+
+@pytest.fixture
+def shapes(indexed_shapes, tmp_path):
+    """A library of 192 drawn shapes with a store of its own. Its folder is shared."""
+    return Library.load(shutil.copytree(indexed_shapes.store, tmp_path / "store"))
+
+
+@pytest.fixture
+def folder(model, tmp_path):
+    """16 drawn shapes, to change at will."""
+    draw_collection(tmp_path / "images", copies=1)
+    return tmp_path / "images"

@@ -1,0 +1,57 @@
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+
+def unavailable(reason):
+    """Skip on a machine that lacks something, but never in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def blobs(images=600, classes=6, width=16, spread=0.25, seed=0):
+    rng = np.random.default_rng(seed)
+    truth = rng.permutation(np.arange(images) % classes)
+    centres = rng.normal(size=(classes, width))
+    return (centres[truth] + spread * rng.normal(size=(images, width))).astype(np.float32), truth
+
+
+def two_factors(images=2000, width=40, seed=0):
+    """Vectors with a loud and a quiet way to form four groups."""
+    rng = np.random.default_rng(seed)
+    loud, quiet = rng.integers(4, size=(2, images))
+    vectors = 0.15 * rng.normal(size=(images, width))
+    vectors[np.arange(images), loud] += 2.5
+    vectors[np.arange(images), 4 + quiet] += 1
+    return vectors.astype(np.float32), loud, quiet
+
+
+def traits(library):
+    """The colour and the shape of each drawn image, as numbers."""
+    names = np.array([library.paths(image)[0].stem.split("-")[1:] for image in library.ids])
+    return [np.unique(column, return_inverse=True)[1] for column in names.T]
+
+
+def members(grouping, cluster):
+    return np.flatnonzero(grouping.labels() == cluster).tolist()
+
+
+def imgrove(*arguments, **options):
+    command = [sys.executable, "-m", "imgrove", *map(str, arguments)]
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", errors="surrogateescape", **options
+    )
+
+
+@contextmanager
+def serving(*arguments):
+    """The address of a running server."""
+    command = [sys.executable, "-m", "imgrove", *map(str, arguments), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()

@@ -1,0 +1,87 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+from helpers import imgrove, serving
+from typer.testing import CliRunner
+
+from imgrove.cli import app
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_from_a_folder_to_an_export(folder, tmp_path):
+    (folder / "bad.jpg").write_text("no image")
+    indexed = run("index", folder, "--json")
+    assert json.loads(indexed.stdout)["added"] == 16
+    assert "bad.jpg: not an image" in indexed.stderr
+
+    clusters = json.loads(run("cluster", folder, "-k", 4, "--json").stdout)
+    assert [cluster["images"] for cluster in clusters] == [4, 4, 4, 4]
+    run("cluster", folder, "--method", "constrained", "--weight", 2, "--name", "lai")
+
+    hits = run("search", folder, "--like", folder / "00-red-star.png", "--top", 4).stdout.split(
+        "\n"
+    )
+    assert hits[0] == str(folder / "00-red-star.png")
+    assert [hit.endswith("star.png") for hit in hits] == [True] * 4 + [False]
+
+    status = json.loads(run("status", folder, "--json").stdout)
+    assert (status["images"], len(status["unreadable"])) == (16, 1)
+    assert [g["method"] for g in status["groupings"]] == ["adaptive", "constrained"]
+    assert "images: 16" in run("status", "--store", status["store"]).stdout
+
+    run("export", folder, tmp_path / "sorted")
+    run(
+        "export", "--store", status["store"], tmp_path / "table", "--format", "csv", "--name", "lai"
+    )
+    assert len(list(tmp_path.glob("sorted/*/*.png"))) == 16
+    assert len((tmp_path / "table").read_text().splitlines()) == 17
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["index", "nowhere"], "does not exist"),
+        (["status", "."], "no library yet"),
+        (["status"], "Give a folder"),
+        (["export", "out"], "one destination"),
+    ],
+)
+def test_errors_are_one_line_and_leave_nothing(tmp_path, arguments, message):
+    result = imgrove(*arguments, cwd=tmp_path)
+    assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (1, "", 1)
+    assert message in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_demo_draws_and_serves(model):
+    with serving("demo") as address:
+        clusters = httpx.get(address + "api/overview", trust_env=False, timeout=60).json()[
+            "clusters"
+        ]
+    assert address.startswith("http://127.0.0.1:")
+    assert [cluster["size"] for cluster in clusters] == [80] * 4
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, imgrove.cli; print({'numpy', 'fastapi'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_manual_names_every_command_and_option():
+    manual = (Path(__file__).parents[1] / "docs" / "commands.md").read_text(encoding="utf-8")
+    for command in app.registered_commands:
+        name = command.callback.__name__
+        options = set(re.findall(r"^  (-[\w-]+)", run(name, "--help").stdout, re.MULTILINE))
+        assert f"imgrove {name}" in manual
+        assert {option for option in options if f"`{option}" not in manual} <= {
+            "--help",
+            "--browser",
+        }

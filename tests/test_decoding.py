@@ -1,0 +1,86 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageCms, ImageDraw
+
+from imgrove.demo import draw_shape
+from imgrove.errors import UnreadableImageError
+from imgrove.images.decode import decode, thumbnail
+
+UPRIGHT = draw_shape("triangle", "red", np.random.default_rng(0)).resize((120, 80))
+Turn = Image.Transpose
+STORED_AS = {
+    2: Turn.FLIP_LEFT_RIGHT,
+    3: Turn.ROTATE_180,
+    4: Turn.FLIP_TOP_BOTTOM,
+    5: Turn.TRANSPOSE,
+    6: Turn.ROTATE_90,
+    7: Turn.TRANSVERSE,
+    8: Turn.ROTATE_270,
+}
+
+
+def saved(image, format, **options):
+    image.save(buffer := io.BytesIO(), format, **options)
+    return buffer.getvalue()
+
+
+def difference(picture, image):
+    return np.abs(np.asarray(picture.pixels, float) - np.asarray(image.convert("RGB"))).mean()
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF"])
+@pytest.mark.parametrize("orientation", STORED_AS)
+def test_every_orientation_gives_the_upright_picture(format, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    content = saved(UPRIGHT.transpose(STORED_AS[orientation]), format, exif=exif.tobytes())
+    picture = decode(content, 210)
+    assert (picture.width, picture.height) == UPRIGHT.size
+    assert difference(picture, UPRIGHT) < 2.5
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+def test_large_images_are_reduced_but_keep_their_size_on_record(format):
+    picture = decode(saved(UPRIGHT.resize((3000, 2000)), format), 210)
+    assert 210 <= picture.pixels.height < 840
+    assert (picture.width, picture.height) == (3000, 2000)
+    assert Image.open(io.BytesIO(thumbnail(picture))).size == (192, 128)
+
+
+@pytest.mark.parametrize(("dtype", "top"), [("uint16", 65535), ("uint16", 4095), ("float32", 1)])
+def test_deep_greyscale_keeps_its_contrast(dtype, top):
+    ramp = np.tile(np.linspace(0, 1, 256), (8, 1))
+    picture = decode(saved(Image.fromarray((ramp * top).astype(dtype)), "TIFF"), 210)
+    assert difference(picture, Image.fromarray(np.rint(ramp * 255).astype("uint8"))) < 0.5
+
+
+@pytest.mark.parametrize(("ink", "ground"), [(0, 255), (255, 0)])
+def test_a_drawing_on_a_transparent_ground_stays_visible(ink, ground):
+    image = Image.new("RGBA", (50, 50), (ink, ink, ink, 0))
+    ImageDraw.Draw(image).rectangle((20, 20, 30, 30), (ink, ink, ink, 255))
+    pixels = decode(saved(image, "PNG"), 210).pixels
+    assert (pixels.getpixel((25, 25)), pixels.getpixel((0, 0))) == ((ink,) * 3, (ground,) * 3)
+
+
+def test_cmyk_and_profiles_keep_their_colours():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"----").replace(b"bXYZ", b"rXYZ").replace(b"----", b"bXYZ")
+    blue_first = Image.merge("RGB", UPRIGHT.split()[::-1])
+    for content in [
+        saved(UPRIGHT.convert("CMYK"), "JPEG", quality=95),
+        saved(blue_first, "PNG", icc_profile=swapped),
+        saved(UPRIGHT, "PNG", icc_profile=b"damaged"),
+    ]:
+        assert difference(decode(content, 210), UPRIGHT) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [(b"", "empty"), (b"<html>", "not an image"), (saved(UPRIGHT, "JPEG")[:-300], "truncated")],
+    ids=["empty", "text", "truncated"],
+)
+def test_damaged_content_names_the_cause(content, reason):
+    with pytest.raises(UnreadableImageError, match=reason):
+        decode(content, 210)

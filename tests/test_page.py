@@ -1,0 +1,115 @@
+import csv
+
+import pytest
+from browsing import cards_on, find_chromium, mark, open_page, press, settle
+from helpers import serving, traits, unavailable
+from playwright.sync_api import expect
+from sklearn.metrics import v_measure_score
+
+from imgrove.experiments.person import Person
+from imgrove.review import Card
+
+
+@pytest.fixture
+def page(shapes):
+    if not find_chromium():
+        unavailable("No Chromium on PATH or in the CHROMIUM variable.")
+    arguments = "serve", shapes.folder, "--store", shapes.store, "-k", 4
+    with serving(*arguments) as address, open_page(address) as page:
+        yield page
+
+
+def open_cluster(page, cluster):
+    page.locator(f'.prototype[data-cluster="{cluster}"]').click()
+    settle(page)
+    return page.locator(f'.card[data-cluster="{cluster}"]')
+
+
+def test_correcting_searching_and_exporting(page, shapes, tmp_path):
+    colour, shape = traits(shapes)
+    grouping, person = shapes.grouping(), Person(colour)
+    first = grouping.labels()
+    expect(page.locator(".prototype")).to_have_count(4)
+    for cluster in range(4):
+        open_cluster(page, cluster)
+    belongs, _ = person.judge([Card(cluster, images[:14]) for cluster, images in cards_on(page)])
+    mark(page, belongs, {})
+    other, images = cards_on(page)[0]
+    wrong = next(i for i in images[14:] if person.cluster_of[colour[i]] != other)
+    mark(page, {}, {other: [wrong]})
+    press(page, "Apply round (57)")
+
+    labels = grouping.labels()
+    expect(page.locator("#message")).to_contain_text(f"{(labels != first).sum()} images changed")
+    assert all((labels[images] == cluster).all() for cluster, images in belongs.items())
+    assert labels[wrong] != other
+    assert v_measure_score(colour, labels) > 0.7 > v_measure_score(colour, first)
+    assert all((labels[images] == cluster).all() for cluster, images in cards_on(page))
+
+    query = cards_on(page)[0][1][0]
+    press(page, f"Image {query}", page.locator(f'.tile[data-image="{query}"]'))
+    found = page.locator("dialog .tile img")
+    expect(found.first).to_have_js_property("naturalWidth", 160)
+    hits = [f"Image {hit.id}" for hit in shapes.nearest(query, 24)]
+    assert found.evaluate_all("images => images.map(image => image.alt)") == hits
+    page.keyboard.press("Escape")
+
+    press(page, "Undo")
+    assert v_measure_score(shape, grouping.labels()) > 0.95
+    page.reload()
+    press(page, "Redo")
+    expect(page.locator("#totals")).to_contain_text("56 confirmed")
+
+    press(page, "Export")
+    with page.expect_download() as download:
+        page.get_by_text("Download a CSV").click()
+    with open(download.value.path(), encoding="utf-8") as table:
+        assert {int(r["id"]): int(r["cluster"]) for r in csv.DictReader(table)} == dict(
+            enumerate(labels)
+        )
+    page.get_by_label("New folder").fill(str(tmp_path / "sorted"))
+    press(page, "Copy into folders")
+    expect(page.locator("#message")).to_contain_text("192 files copied")
+    assert len(list(tmp_path.glob("sorted/cluster-*/*.png"))) == 192
+
+
+def test_restructuring_and_auditing(page, shapes):
+    prototypes, name = page.locator(".prototype"), "<img src=x onerror=alert(1)>"
+    card = open_cluster(page, 0)
+    card.get_by_label("Name").fill(name)
+    page.keyboard.press("Enter")
+    expect(prototypes.first).to_have_text(name)
+
+    open_cluster(page, 1).get_by_label("Merge into…").select_option("0")
+    expect(prototypes).to_have_count(3)
+    press(page, "Split", page.locator("#suggestions"))
+    expect(prototypes).to_have_count(4)
+    card.locator(".tile").first.drag_to(page.locator("#new-cluster"))
+    expect(prototypes).to_have_count(5)
+    press(page, "Junk", card)
+    press(page, "10", page.locator("#levels"))
+    expect(prototypes).to_have_count(10)
+    assert shapes.grouping().clusters()[0][1::3] == (name, True)
+
+    press(page, "Check accuracy")
+    page.locator("dialog .picture").first.click()
+    press(page, "The others are right")
+    expect(page.locator("#totals")).to_contain_text("about 98% right")
+
+    page.get_by_label("Grouping").select_option("")
+    page.locator("dialog").get_by_label("Name").fill("by colour")
+    page.locator("dialog").get_by_label("Clusters").fill("2")
+    page.keyboard.press("Enter")
+    expect(prototypes).to_have_count(2)
+    assert shapes.groupings() == ["by colour", "default"]
+
+
+def test_marks_survive_a_lost_connection(page, shapes):
+    press(page, "Review next")
+    press(page, "The unmarked ones are right")
+    page.route("**/correct*", lambda route: route.abort())
+    press(page, "Apply round (21)")
+    expect(page.locator("#message")).to_contain_text("does not answer")
+    page.unroute("**/correct*")
+    press(page, "Apply round (21)")
+    assert len(shapes.grouping().confirmed()) == 21

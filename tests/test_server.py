@@ -1,0 +1,66 @@
+import os
+import sys
+
+import pytest
+from fastapi.testclient import TestClient
+
+from imgrove import Library
+from imgrove.web.layout import on_grid
+from imgrove.web.server import create_app
+
+
+def connect(library):
+    return TestClient(create_app(library, "secret"), base_url="http://127.0.0.1/secret/api")
+
+
+@pytest.fixture
+def client(shapes):
+    shapes.cluster(4)
+    return connect(shapes)
+
+
+def test_only_the_secret_address_on_loopback_answers(client):
+    assert client.get("overview").status_code == 200
+    for path in ("/", "/api/overview", "/wrong/api/images/0/thumbnail", "/docs"):
+        assert client.get("http://127.0.0.1" + path).status_code == 404
+    assert client.get("overview", headers={"Host": "example.org"}).status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "message"),
+    [
+        ("correct", {"belongs": {"7": [1]}}, "no cluster 7"),
+        ("correct", {"belongs": {"0": [10**30]}}, "no image"),
+        ("correct", {"belongs": "x"}, "belongs"),
+        ("rename", {"cluster": 0, "name": ""}, "1 to 200"),
+        ("card?grouping=other", {"cluster": 0}, "no grouping 'other'"),
+        ("groupings", {"name": "default"}, "already"),
+        ("export", {"destination": "a\0b"}, "path"),
+    ],
+)
+def test_bad_requests_say_why(client, route, body, message):
+    response = client.post(route, json=body)
+    assert response.status_code in (400, 422)
+    assert message in response.json()["detail"]
+
+
+def test_the_page_and_python_see_each_others_rounds(client, shapes):
+    client.post("correct", json={"belongs": {"2": [0, 1]}})
+    assert shapes.grouping().confirmed().tolist() == [0, 1]
+    shapes.grouping().rename(2, "from Python")
+    assert client.get("overview").json()["clusters"][2]["name"] == "from Python"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_unicode(folder):
+    odd = min(folder.iterdir()).rename(folder / os.fsdecode(b"0\xff.png"))
+    library = Library.open(folder)
+    library.update()
+    image = library.nearest(odd)[0].id
+    assert connect(library).get(f"images/{image}/neighbours").json()["paths"] == [str(odd)]
+
+
+def test_prototypes_keep_their_places_and_never_overlap():
+    side, cells = on_grid([(0, 0)] * 30 + [(9, 0), (0, 9)])
+    assert len(set(map(tuple, cells))) == 32
+    assert cells[30:] == [[side - 1, 0], [0, side - 1]]
