@@ -38,5 +38,6 @@ if __name__ == "__main__":
             for files in (small, [large.getvalue()] * 20)
         ]
         print(
-            f"{read.__name__:12} {count} of {len(formats)} files; wang {each[0]:.1f} ms, 24 MP {each[1]:.0f} ms"
+            f"{read.__name__:12} {count} of {len(formats)} files; "
+            f"wang {each[0]:.1f} ms, 24 MP {each[1]:.0f} ms"
         )
