@@ -127,3 +127,14 @@ def test_one_wild_vector_does_not_blur_the_rest():
     vectors[7] = 1e4
     labels = Library.from_vectors(vectors).cluster(6).labels()
     assert v_measure_score(truth, labels) > 0.9
+
+
+@pytest.mark.parametrize("k", [2, 4, 8])
+def test_names_and_levels_do_not_slow_later_corrections(shapes, k):
+    colour, _ = traits(shapes)
+    grouping = shapes.cluster(k)
+    grouping.set_level(4)
+    for cluster in grouping.clusters():
+        grouping.rename(cluster.id, f"kind {cluster.id}")
+    teach(grouping, colour, 3, images=8)
+    assert v_measure_score(colour, grouping.labels()) > 0.9

@@ -132,7 +132,7 @@ def test_a_link_carries_a_whole_entry_along():
     vectors, _ = blobs(3000, 3)
     tree, library = CFTree.load(vectors), Library.from_vectors(vectors)
     mates = np.flatnonzero(tree.entry_of == tree.entries.counts.argmax())
-    for weight, followers in [(1, len(mates)), (0, 1)]:
+    for weight, followers in [(np.float32(1), len(mates)), (0, 1)]:
         grouping = library.cluster(3, "constrained", name=str(weight), weight=weight)
         other = (grouping.labels()[mates[0]] + 1) % 3
         grouping.correct(belongs={other: [mates[0], *grouping.card(other).images]})

@@ -60,6 +60,7 @@ def test_folders_hold_every_file_under_safe_names(library, tmp_path):
 def test_junk_is_flagged_in_a_table_and_left_out_of_folders(library, tmp_path):
     grouping = library.cluster(4)
     grouping.set_aside(0)
+    (tmp_path / "out").mkdir()
     grouping.export(tmp_path / "out.csv")
     kept = [row for row in read(tmp_path / "out.csv") if row["junk"] == "0"]
     assert {row["cluster"] for row in kept} == {"1", "2", "3"}
@@ -77,7 +78,11 @@ def test_nothing_is_overwritten_or_half_written(library, tmp_path):
         with pytest.raises(InputError, match="never overwrites"):
             grouping.export(target, format)
     library.paths(9)[0].unlink()
-    with pytest.raises(InputError, match="No such file"):
+    with pytest.raises(InputError, match="gone or changed"):
+        grouping.export(tmp_path / "deep" / "out")
+    library.update()
+    shutil.copy(library.paths(1)[0], library.paths(2)[0])
+    with pytest.raises(InputError, match="gone or changed"):
         grouping.export(tmp_path / "out")
     assert set(tmp_path.iterdir()) == before
 

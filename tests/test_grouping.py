@@ -6,9 +6,13 @@ from helpers import blobs, members, traits
 from sklearn.metrics import v_measure_score
 
 from imgrove import Library
+from imgrove.clustering.feedback import Decisions
 from imgrove.demo import draw_collection
 from imgrove.errors import InputError, StoreError
 from imgrove.experiments.person import Person
+from imgrove.store.folder import Store
+from imgrove.store.journal import Round
+from imgrove.timeline import NO_MOVES
 
 VECTORS, TRUTH = blobs(spread=0.8)
 
@@ -51,6 +55,7 @@ def test_one_image(method):
     assert library.nearest(0) == []
     grouping.correct(excluded={0: [0]})
     assert (grouping.labels().tolist(), grouping.clusters(), grouping.review()) == ([-1], [], [])
+    assert grouping.suggestions() == []
     grouping.correct(belongs={0: [0]})
     assert grouping.labels().tolist() == [0]
 
@@ -95,6 +100,13 @@ def test_a_round_that_cannot_be_written_changes_nothing(library, grouping):
         grouping.correct(belongs={0: range(50)})
     assert grouping.rounds == 0
     np.testing.assert_array_equal(grouping.labels(), before)
+
+
+def test_decisions_read_back_as_they_were_made(library):
+    decisions = Decisions(merges=((0, 1, [2]),), skipped=((0, [3]),), names=((0, "a"),))
+    store, uid = Store(library.store), library.cluster(2).identity
+    store.journal.append(uid, Round("any", NO_MOVES, decisions))
+    assert store.journal.read(uid, 1)[0].decisions == decisions
 
 
 def test_corrections_are_never_overwritten(library, grouping):

@@ -135,6 +135,7 @@ def test_lost_caches_are_rebuilt_and_the_work_stays(folder):
     library = Library.load(store)
     with pytest.raises(StoreError, match="Finish indexing"):
         library.vectors()
+    assert library.grouping().confirmed().tolist() == [0, 1]
     assert library.update().added == 0
     assert by_name(library) == vectors
     assert library.thumbnail(5).startswith(b"\xff\xd8")
@@ -175,7 +176,7 @@ def test_clear_errors(tmp_path):
         Library.load(tmp_path)
     (tmp_path / "empty").mkdir()
     library = indexed(tmp_path / "empty")
-    with pytest.raises(InputError, match="no images"):
+    with pytest.raises(InputError, match="No images that imgrove can read"):
         library.cluster()
     with pytest.raises(InputError, match="dinov2-small"):
         library.update(["dino"])

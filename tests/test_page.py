@@ -113,3 +113,21 @@ def test_marks_survive_a_lost_connection(page, shapes):
     page.unroute("**/correct*")
     press(page, "Apply round (21)")
     assert len(shapes.grouping().confirmed()) == 21
+
+
+def test_the_click_that_ends_naming_is_not_lost(page, shapes):
+    card = open_cluster(page, 0)
+    card.get_by_label("Name").fill("first")
+    card.get_by_role("button", name="Junk").click(delay=400)
+    card.get_by_label("Name").fill("")
+    page.locator('.prototype[data-cluster="1"]').click(delay=400)
+    expect(page.locator(".card")).to_have_count(2)
+    assert shapes.grouping().clusters()[0][1::3] == (None, True)
+
+
+def test_dragging_and_then_merging_takes_in_nothing_else(page, shapes):
+    before, card = shapes.grouping().labels(), open_cluster(page, 1)
+    mark(page, {0: cards_on(page)[0][1][:16]}, {})
+    card.get_by_label("Merge into…").select_option("0")
+    expect(page.locator("#totals")).to_contain_text("3 clusters · 16 confirmed")
+    assert ((shapes.grouping().labels() == 0) == (before < 2)).all()

@@ -96,3 +96,10 @@ def test_junk_is_not_reviewed_or_merged_away(method):
     assert members(grouping, 2) == junk
     grouping.set_aside(2, junk=False)
     assert 2 in {card.cluster for card in grouping.review()}
+
+
+def test_an_outlier_as_the_example_leaves_alone():
+    vectors, _ = blobs(300, 1)
+    vectors[0] += 2
+    grouping = Library.from_vectors(vectors).cluster(1)
+    assert members(grouping, grouping.split(0, [0])) == [0]

@@ -32,7 +32,8 @@ def test_only_the_secret_address_on_loopback_answers(client):
         ("correct", {"belongs": {"7": [1]}}, "no cluster 7"),
         ("correct", {"belongs": {"0": [10**30]}}, "no image"),
         ("correct", {"belongs": "x"}, "belongs"),
-        ("rename", {"cluster": 0, "name": ""}, "1 to 200"),
+        ("rename", {"cluster": 0, "name": "x" * 201}, "1 to 200"),
+        ("audit", {"version": 0, "right": [1], "wrong": []}, "has changed"),
         ("card?grouping=other", {"cluster": 0}, "no grouping 'other'"),
         ("groupings", {"name": "default"}, "already"),
         ("export", {"destination": "a\0b"}, "path"),
@@ -64,3 +65,11 @@ def test_prototypes_keep_their_places_and_never_overlap():
     side, cells = on_grid([(0, 0)] * 30 + [(9, 0), (0, 9)])
     assert len(set(map(tuple, cells))) == 32
     assert cells[30:] == [[side - 1, 0], [0, side - 1]]
+
+
+def test_marks_never_reach_a_replacement(client, shapes):
+    route = f"correct?identity={client.get('overview').json()['identity']}"
+    replacement = shapes.cluster(3)
+    for _ in range(2):
+        assert "replaced" in client.post(route, json={"belongs": {"0": [1]}}).json()["detail"]
+    assert replacement.rounds == 0

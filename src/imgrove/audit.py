@@ -20,6 +20,7 @@ class Audit:
     def __init__(self, tracker: Tracker, images: int) -> None:
         self._tracker = tracker
         self._state = state = tracker.state()
+        self.version = state.version  # of the grouping that it was drawn from
         labels = state.visible_labels()
         assigned = np.flatnonzero(labels != UNASSIGNED)
         pool = np.setdiff1d(assigned, state.feedback.pins()[0])

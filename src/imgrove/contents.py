@@ -41,7 +41,9 @@ class Contents:
 
     def space_name(self, using: str | None) -> str:
         names = list(self.store.catalogue.recipes())
-        if not names or not len(self):
+        if names and not len(self):
+            raise InputError(f"No images that imgrove can read were found in {self.folder}.")
+        if not names:
             raise InputError(
                 f"The library holds no images. Index {self.folder} first, "
                 "with `imgrove index` or `library.update()`."

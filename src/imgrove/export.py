@@ -1,6 +1,7 @@
 """Writes a grouping out as a table, or as folders of copies. Nothing is overwritten."""
 
 import csv
+import os
 import shutil
 import unicodedata
 import uuid
@@ -15,6 +16,7 @@ from imgrove.contents import Contents
 from imgrove.errors import InputError
 from imgrove.images.scan import EXPORT_MARKER
 from imgrove.state import State
+from imgrove.store.catalogue import FileRow
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet would run such a cell
 
@@ -23,17 +25,19 @@ def export_grouping(contents: Contents, state: State, target: Path, format: str 
     format = format or ("csv" if target.suffix.lower() == ".csv" else "folders")
     if format not in WRITERS:
         raise InputError(f"Unknown export format {format!r}. Choose from: {', '.join(WRITERS)}.")
-    partial = target.parent / f".{uuid.uuid4().hex}.partial"
+    # Staged in the nearest folder that exists: on the right disk, and with nothing to clean up.
+    base = next(folder for folder in (target, *target.parents) if os.path.isdir(folder))
+    partial = base / f".{uuid.uuid4().hex}.partial"
     try:
-        empty_folder = format == "folders" and target.is_dir() and not any(target.iterdir())
-        if target.is_symlink() or (target.exists() and not empty_folder):
+        if target.exists() and (format != "folders" or base != target or any(target.iterdir())):
             raise InputError(f"{target} already exists, and an export never overwrites.")
-        partial.mkdir(parents=True)
+        partial.mkdir()
         written = WRITERS[format](contents, state, partial / "export")
-        if empty_folder:  # it may be somebody's working directory, so it stays
+        if base == target:  # it may be somebody's working directory, so it stays
             for item in (partial / "export").iterdir():
-                shutil.move(item, target / item.name)
+                item.rename(target / item.name)
         else:
+            target.parent.mkdir(parents=True, exist_ok=True)
             (partial / "export").rename(target)
     except OSError as error:
         raise InputError(f"Cannot export to {target}: {error}") from error
@@ -42,15 +46,24 @@ def export_grouping(contents: Contents, state: State, target: Path, format: str 
     return written
 
 
-def _files(contents: Contents, state: State) -> list[tuple[str, int]]:
-    """Each file's relative path and image id. Imported vectors have no path."""
+def _files(contents: Contents, state: State) -> list[tuple[FileRow, int]]:
+    """Each file, with its image. Imported vectors have no path."""
     images = len(state.labels)
     if contents.folder is None:
-        return [("", image) for image in range(images)]
+        return [(FileRow("", 0, 0, None, None), image) for image in range(images)]
     rows = contents.store.catalogue.files()
-    return [
-        (r.path, r.image) for r in rows if r.present and r.image is not None and r.image < images
-    ]
+    return [(r, r.image) for r in rows if r.present and r.image is not None and r.image < images]
+
+
+def _unchanged(folder: Path, file: FileRow) -> Path:
+    """The file's path. Other content must not be filed under this image's cluster."""
+    path = folder / file.path
+    status = path.stat() if path.exists() else None
+    if not status or (status.st_size, status.st_mtime_ns) != (file.size, file.modified):
+        raise InputError(
+            f"{path} has gone or changed since it was indexed. Index the folder again."
+        )
+    return path
 
 
 def _write_csv(contents: Contents, state: State, target: Path) -> int:
@@ -59,11 +72,11 @@ def _write_csv(contents: Contents, state: State, target: Path) -> int:
     with open(target, "x", newline="", encoding="utf-8", errors="surrogateescape") as table:
         writer = csv.writer(table)
         writer.writerow(["path", "cluster", "name", "confirmed", "confidence", "junk", "id"])
-        for path, image in files:
+        for file, image in files:
             cluster = labels[image]
             writer.writerow(
                 [
-                    _as_text(path, "./"),
+                    _as_text(file.path, "./"),
                     cluster,
                     _as_text(feedback.names.get(cluster, ""), "'"),
                     int(image in feedback.pinned),
@@ -82,10 +95,10 @@ def _as_text(cell: str, prefix: str) -> str:
 def _write_folders(contents: Contents, state: State, target: Path) -> int:
     if contents.folder is None:
         raise InputError("This library was made from vectors, so it has no files. Export a CSV.")
-    by_cluster: dict[int, list[str]] = {}
-    for path, image in _files(contents, state):
+    by_cluster: dict[int, list[Path]] = {}
+    for file, image in _files(contents, state):
         if (cluster := int(state.labels[image])) not in state.feedback.junk:
-            by_cluster.setdefault(cluster, []).append(path)
+            by_cluster.setdefault(cluster, []).append(_unchanged(contents.folder, file))
     target.mkdir()
     (target / EXPORT_MARKER).touch()
     folder_names = _PortableNames()
@@ -94,7 +107,7 @@ def _write_folders(contents: Contents, state: State, target: Path) -> int:
         folder = target / folder_names.take(state.feedback.names.get(cluster, default), "", default)
         folder.mkdir()
         file_names = _PortableNames()
-        for source in (contents.folder / path for path in paths):
+        for source in paths:
             shutil.copy2(source, folder / file_names.take(source.stem, source.suffix, "image"))
     return sum(map(len, by_cluster.values()))
 

@@ -1,4 +1,4 @@
-"""Writing a file so that nobody ever sees half of it."""
+"""Paths as users give them, and writing a file so that nobody sees half of it."""
 
 import os
 import uuid
@@ -6,6 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+PathLike = str | os.PathLike[str]
+
+
+def absolute(path: PathLike) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
 
 
 @contextmanager

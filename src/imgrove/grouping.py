@@ -1,8 +1,6 @@
 """A grouping: one way of sorting a library, and the person's corrections to it."""
 
-import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +16,7 @@ from imgrove.clustering.restructuring import Change, Suggestion
 from imgrove.contents import Contents
 from imgrove.errors import InputError
 from imgrove.export import export_grouping
+from imgrove.files import PathLike, absolute
 from imgrove.review import Card, Reviewer
 from imgrove.state import State, Tracker
 
@@ -48,7 +47,7 @@ class Grouping:
             Tracker(contents, name),
             Reviewer(),
         )
-        self.name = name
+        self.name, self.identity = name, self._tracker.uid
         self.method: str = self._tracker.settings["method"]
         self.using: str = self._tracker.settings["using"]
 
@@ -75,7 +74,7 @@ class Grouping:
 
     def confirmed(self) -> Ints:
         """The ids of the images that the person has put in, or confirmed in, their cluster."""
-        return np.sort(self._tracker.state().feedback.pins()[0])
+        return np.sort(self._tracker.timeline().feedback.pins()[0])
 
     def clusters(self) -> list[Cluster]:
         """The clusters that hold images, by id. Images whose files are gone are not counted."""
@@ -172,8 +171,9 @@ class Grouping:
             self._tracker.commit("split", change._replace(decisions=decisions))
         return new
 
-    def rename(self, cluster: int, name: str) -> None:
-        name = checks.name(name, "A cluster's name")
+    def rename(self, cluster: int, name: str | None) -> None:
+        """Name a cluster, or with None take its name away."""
+        name = "" if name is None else checks.name(name, "A cluster's name")
         with self._tracker.editing() as state:
             cluster = state.cluster(cluster)
             self._tracker.commit(
@@ -224,12 +224,12 @@ class Grouping:
         """What the latest audit found, if there has been one."""
         return latest_estimate(self._tracker)
 
-    def export(self, destination: str | os.PathLike[str], format: str | None = None) -> int:
+    def export(self, destination: PathLike, format: str | None = None) -> int:
         """Write a "csv" table or "folders" of copies, and return how many files it covers.
 
         The default is "csv" for a name that ends so. Nothing is ever overwritten.
         """
-        target = Path(destination).expanduser().absolute()
+        target = absolute(destination)
         return export_grouping(self._contents, self._tracker.state(), target, format)
 
     def _level(self, state: State, k: int) -> Change:

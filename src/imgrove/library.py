@@ -11,11 +11,11 @@ import numpy as np
 from imgrove import checks
 from imgrove.arrays import Floats, Ints
 from imgrove.clustering import DEFAULT_METHOD, grouping_method
-from imgrove.clustering.protocol import Collection
 from imgrove.contents import IMPORTED_SPACE, Contents
 from imgrove.errors import InputError, StoreError, UnreadableImageError
 from imgrove.features import DEFAULT_SPACE, feature_space
 from imgrove.features.protocol import Recipe
+from imgrove.files import PathLike, absolute
 from imgrove.grouping import MAX_CLUSTERS, Grouping
 from imgrove.images.decode import decode, read_file
 from imgrove.index.neighbours import nearest_rows
@@ -23,8 +23,6 @@ from imgrove.indexing import Indexer, Unreadable, UpdateReport, unreadable_files
 from imgrove.progress import Progress, ProgressLine
 from imgrove.store.folder import Store, default_store, holds_library
 from imgrove.store.journal import Moves, Round
-
-PathLike = str | os.PathLike[str]
 
 
 class Hit(NamedTuple):
@@ -44,12 +42,12 @@ class Library:
     @classmethod
     def open(cls, folder: PathLike, store: PathLike | None = None) -> "Library":
         """The library of an image folder. It holds no images until `update` is called."""
-        root = _absolute(folder)
+        root = absolute(folder)
         if not root.is_dir():
             raise InputError(
                 f"{root} is not a folder." if root.exists() else f"{root} does not exist."
             )
-        opened = Store(default_store(root) if store is None else _absolute(store))
+        opened = Store(default_store(root) if store is None else absolute(store))
         owner = opened.claim(folder=str(root)).get("folder")
         if owner != str(root):
             raise StoreError(
@@ -61,9 +59,7 @@ class Library:
     @staticmethod
     def exists(folder: PathLike, store: PathLike | None = None) -> bool:
         """Whether `open` would find a library, rather than start one."""
-        return holds_library(
-            default_store(_absolute(folder)) if store is None else _absolute(store)
-        )
+        return holds_library(default_store(absolute(folder)) if store is None else absolute(store))
 
     @classmethod
     def from_vectors(cls, vectors: Any, store: PathLike | None = None) -> "Library":
@@ -72,7 +68,7 @@ class Library:
         Without a store the library is temporary, and a float32 array is used in place.
         """
         array = checks.vectors(vectors)
-        opened = Store(None if store is None else _absolute(store))
+        opened = Store(None if store is None else absolute(store))
         with opened.indexing():
             if opened.catalogue.facts():
                 raise StoreError(f"{opened.path} already holds a library. Use Library.load.")
@@ -85,7 +81,7 @@ class Library:
     @classmethod
     def load(cls, store: PathLike) -> "Library":
         """Reopen any library from its store."""
-        path = _absolute(store)
+        path = absolute(store)
         if not holds_library(path) or not (opened := Store(path)).catalogue.facts():
             raise StoreError(f"There is no library in {path}.")
         return cls(opened)
@@ -155,7 +151,7 @@ class Library:
             image = checks.image_id(query, len(vectors))
             vector, hidden = vectors[image], np.append(hidden, image)
         elif isinstance(query, str | os.PathLike):
-            vector = self._describe(_absolute(query), using)
+            vector = self._describe(absolute(query), using)
         elif np.shape(query) == vectors.shape[1:]:
             vector = checks.vectors([query])[0]
         else:
@@ -180,14 +176,12 @@ class Library:
         A grouping of the same name is replaced only if it has no corrections.
         `options` go to the method.
         """
-        name, using = checks.name(name, "A grouping's name"), self._contents.space_name(using)
-        seed, make = checks.whole_number(seed, "seed"), grouping_method(method)
-        self._store.journal.check_replaceable(name)
-        collection = self._contents.collection(using)
-        _check_k(k, collection)
-        known = set(inspect.signature(make).parameters) - {"collection", "seed"}
-        if unknown := sorted(options.keys() - known):
-            raise InputError(f"Method {method!r} has no option {unknown[0]!r}.")
+        options = {key: np.asarray(value).tolist() for key, value in options.items()}  # for JSON
+        self.check_cluster(k, method, name, seed, **options)
+        name, using, seed = name.strip(), self._contents.space_name(using), int(seed)
+        collection, make = self._contents.collection(using), grouping_method(method)
+        if k and k > len(collection):
+            raise InputError(f"Cannot make {k:,} clusters from {len(collection):,} images.")
         labels = make(collection, seed=seed, **options).start(k and int(k))
         settings = {"method": method, "using": using, "seed": seed, "options": options}
         start = Round(
@@ -195,6 +189,18 @@ class Library:
         )
         self._store.journal.create(name, settings, start)
         return self.grouping(name)
+
+    def check_cluster(
+        self, k: int | None, method: str, name: str, seed: int = 0, **options: Any
+    ) -> None:
+        """Raise now what `cluster` would raise for these arguments, rather than after indexing."""
+        checks.whole_number(seed, "seed")
+        if k is not None and checks.whole_number(k, "k", 1) > MAX_CLUSTERS:
+            raise InputError(f"A grouping holds at most {MAX_CLUSTERS:,} clusters, not {k:,}.")
+        known = set(inspect.signature(grouping_method(method)).parameters) - {"collection"}
+        if unknown := sorted(options.keys() - known):
+            raise InputError(f"Method {method!r} has no option {unknown[0]!r}.")
+        self._store.journal.check_replaceable(checks.name(name, "A grouping's name"))
 
     def grouping(self, name: str = "default") -> Grouping:
         """Reopen a grouping, with all its corrections."""
@@ -217,16 +223,3 @@ class Library:
             raise UnreadableImageError(f"Cannot read {path}: {reason}.") from error
         space.prepare()
         return space.describe(picture).vector
-
-
-def _absolute(path: PathLike) -> Path:
-    return Path(path).expanduser().resolve()
-
-
-def _check_k(k: int | None, collection: Collection) -> None:
-    if k is None:
-        return
-    if checks.whole_number(k, "k", 1) > len(collection):
-        raise InputError(f"Cannot make {k:,} clusters from {len(collection):,} images.")
-    if k > MAX_CLUSTERS:
-        raise InputError(f"A grouping holds at most {MAX_CLUSTERS:,} clusters, not {k:,}.")

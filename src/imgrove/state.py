@@ -116,8 +116,8 @@ class Tracker:
             names = ", ".join(map(repr, self._journal.names()))
             hint = f"It has: {names}." if names else "Cluster it first."
             raise InputError(f"The library has no grouping {name!r}. {hint}")
-        uid, self.settings = found
-        self._timeline = Timeline(self._journal, uid)
+        self.uid, self.settings = found
+        self._timeline = Timeline(self._journal, self.uid)
         self._state: State | None = None
 
     def timeline(self) -> Timeline:

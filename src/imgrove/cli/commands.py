@@ -52,9 +52,10 @@ def cluster(
 ) -> None:
     """Index a folder, sort it into clusters, and list them: id, images, a typical file."""
     library = open_library(folder, store, create=True)
+    options = {} if weight is None else {"weight": weight}
+    library.check_cluster(k, method, name, seed, **options)
     if folder:
         update(library)
-    options = {} if weight is None else {"weight": weight}
     clusters = library.cluster(k, method, name, using, seed, **options).clusters()
     rows = [
         {

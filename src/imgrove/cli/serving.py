@@ -25,16 +25,19 @@ def serve(
 
     with listen(port) as listener:  # first, so that a busy port does not show only after indexing
         library = open_library(folder, store, create=True)
+        is_new = name.strip() not in library.groupings()
+        if is_new:
+            library.check_cluster(k, method, name)
         if library.folder and (folder or library.folder.is_dir()):
             update(library)
-        if name not in library.groupings():
+        if is_new:
             say("Clustering. The first run after installing also compiles, which takes a while.")
             library.cluster(k, method, name)
         elif k is not None or method != DEFAULT_METHOD:
             say(f"Reopening {name!r} as it is. For another -k or --method, give another --name.")
         library.grouping(name).clusters()
         say("Your work is saved as you go. Stop with Ctrl+C.")
-        run(library, name, listener, open_browser=browser)
+        run(library, name.strip(), listener, open_browser=browser)
 
 
 def demo(store: Store = None, port: Port = 0, browser: Browser = True) -> None:

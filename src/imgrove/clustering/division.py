@@ -42,6 +42,9 @@ def like_examples(positions: Positions, members: Ints, examples: Ints) -> Bools:
             return np.zeros(len(members), bool)
         cut = (along[sides].mean() + along[~sides].mean()) / 2
         target = np.concatenate([given, points[along > cut]]).mean(axis=0)
+    alike, typical = along[along > cut], given.mean(axis=0) @ direction
+    if typical > alike.mean() + 4 * alike.std():  # the examples are outliers, not a part
+        cut = (typical + alike.mean()) / 2
     return _beyond(positions, members, direction, cut + origin @ direction)
 
 

@@ -1,5 +1,6 @@
 """What the person has decided, round by round, and what that adds up to."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from imgrove.arrays import Bools, Ints
 
 UNASSIGNED = -1  # the label of an image that no cluster may take
+CONTRADICTION = 3  # so many exclusions from a cluster in one round outdate its anchors
 
 
 class Kind(StrEnum):
@@ -46,6 +48,7 @@ class Feedback:
     pinned: dict[int, int] = field(default_factory=dict)  # image -> its cluster
     excluded: dict[int, frozenset[int]] = field(default_factory=dict)  # image -> clusters
     anchors: dict[int, int] = field(default_factory=dict)
+    shaped: set[int] = field(default_factory=set)  # clusters that have ever had anchors
     skipped: set[int] = field(default_factory=set)
     names: dict[int, str] = field(default_factory=dict)
     junk: set[int] = field(default_factory=set)
@@ -62,13 +65,16 @@ class Feedback:
         self.history.append(decisions)
         for merge in decisions.merges:
             self._merge(*merge)
+        left = Counter(cluster for _, cluster, kind in decisions.records if kind is Kind.EXCLUDED)
+        self.anchors = {i: c for i, c in self.anchors.items() if left[c] < CONTRADICTION}
         for cluster, images in decisions.anchors:
+            self.shaped.add(cluster)
             self.anchors.update(dict.fromkeys(images, cluster))
         for record in decisions.records:
             self._record(*record)
         for _, images in decisions.skipped:
             self.skipped.update(images)
-        self.names.update(decisions.names)
+        self.names = {c: name for c, name in (self.names | dict(decisions.names)).items() if name}
         for cluster, is_junk in decisions.junk:
             (self.junk.add if is_junk else self.junk.discard)(cluster)
 
@@ -98,7 +104,13 @@ class Feedback:
 
     def claimed(self) -> set[int]:
         """Clusters that mean something to the person."""
-        return {*self.pinned.values(), *self.anchors.values(), *self.names, *self.junk}
+        return {
+            *self.pinned.values(),
+            *self.anchors.values(),
+            *self.shaped,
+            *self.names,
+            *self.junk,
+        }
 
     def _record(self, image: int, cluster: int, kind: Kind) -> None:
         barred = self.excluded.get(image, frozenset())

@@ -113,6 +113,8 @@ class Restructurer(NamedTuple):
     def _mergeable(self, outline: Outline) -> list[tuple[int, int]]:
         """Nearest neighbours, the larger first, unless the person has told them apart."""
         feedback, ids = self.feedback, outline.ids.tolist()
+        if len(ids) < 2:
+            return []
         gaps = squared_distances(outline.clusters.means, outline.clusters.means)
         np.fill_diagonal(gaps, np.inf)
         distinguished = {
@@ -127,7 +129,7 @@ class Restructurer(NamedTuple):
             )
             names = {feedback.names[c] for c in (a, b) if c in feedback.names}
             told_apart = len(names) == 2 or ({a, b} <= claimed and {a, b} in distinguished)
-            if a != b and not told_apart and not {a, b} & feedback.junk:
+            if not told_apart and not {a, b} & feedback.junk:
                 pairs.add((a, b))
         return sorted(pairs)
 

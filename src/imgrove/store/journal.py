@@ -115,7 +115,9 @@ class Journal:
         records = tuple(Record(image, cluster, Kind(kind)) for image, cluster, kind in rows)
         details = json.loads(text)
         created, estimate = details.pop("created", ()), details.pop("estimate", ())
-        decisions = Decisions(records=records, **details)
+        decisions = Decisions(
+            records=records, **{name: tuple(map(tuple, rows)) for name, rows in details.items()}
+        )
         return Round(action, Moves(images, moved), decisions, created, estimate)
 
 

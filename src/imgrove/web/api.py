@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -12,7 +11,8 @@ from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Request, R
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from imgrove.errors import ImgroveError, InputError
+from imgrove.errors import ImgroveError, InputError, StoreError
+from imgrove.files import absolute
 from imgrove.grouping import Grouping
 from imgrove.library import Library
 from imgrove.web.layout import on_grid
@@ -58,11 +58,13 @@ async def _library(request: Request) -> Library:
     return request.app.state.library
 
 
-def _grouping(request: Request, grouping: str = "default") -> Grouping:
+def _grouping(request: Request, grouping: str = "default", identity: str = "") -> Grouping:
     """Kept open, because a grouping remembers its model and the cards that it has dealt."""
     opened = request.app.state.groupings
     if grouping not in opened:
         opened[grouping] = request.app.state.library.grouping(grouping)
+    if identity not in ("", opened[grouping].identity):
+        raise StoreError("This grouping has been replaced by a new one. Reload the page.")
     return opened[grouping]
 
 
@@ -103,6 +105,7 @@ def overview(library: TheLibrary, grouping: TheGrouping) -> Response:
     return EscapedJSON(
         {
             "title": (library.folder or library.store).name,
+            "identity": grouping.identity,
             "groupings": library.groupings(),
             "clusters": [
                 c._asdict() | {"cell": cell} for c, cell in zip(clusters, cells, strict=True)
@@ -156,7 +159,7 @@ def split(
 
 @routes.post("/rename")
 def rename(grouping: TheGrouping, cluster: Number, name: Text) -> None:
-    grouping.rename(cluster, name)
+    grouping.rename(cluster, name.strip() or None)
 
 
 @routes.post("/set-aside")
@@ -180,13 +183,16 @@ def redo(grouping: TheGrouping) -> bool:
 
 
 @routes.get("/audit")
-def draw_audit(grouping: TheGrouping) -> list[Result]:
-    return [card._asdict() for card in grouping.audit().cards]
+def draw_audit(grouping: TheGrouping) -> Result:
+    audit = grouping.audit()
+    return {"version": audit.version, "cards": [card._asdict() for card in audit.cards]}
 
 
 @routes.post("/audit")
-def answer_audit(grouping: TheGrouping, right: Ids, wrong: Ids) -> Result:
-    return grouping.audit().answer(right, wrong)._asdict()
+def answer_audit(grouping: TheGrouping, version: Number, right: Ids, wrong: Ids) -> Result:
+    if (audit := grouping.audit()).version != version:
+        raise InputError("The grouping has changed since this audit was drawn. Draw anew.")
+    return audit.answer(right, wrong)._asdict()
 
 
 @routes.get("/export.csv")
@@ -201,5 +207,5 @@ def download(grouping: TheGrouping) -> Response:
 def export_folders(grouping: TheGrouping, destination: Text) -> Response:
     if "\0" in destination or not destination.strip():
         raise InputError("Give the path of a new folder.")
-    target = Path(os.path.expanduser(destination)).absolute()
+    target = absolute(destination)
     return EscapedJSON({"files": grouping.export(target, "folders"), "destination": str(target)})

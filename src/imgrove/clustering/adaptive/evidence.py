@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
+from imgrove.arrays import Bools, Floats, Ints
 from imgrove.clustering.adaptive.codes import Codes
 from imgrove.clustering.feedback import Feedback
 from imgrove.clustering.outline import thinned
@@ -25,6 +25,7 @@ class Labelled(NamedTuple):
 class Evidence(NamedTuple):
     ids: Ints  # (k,) the clusters that have images, ascending
     examples: Labelled
+    seen: Bools  # which examples a person looked at; the rest are anchors
     sample: Labelled
     rejected: Ints  # images that were excluded from somewhere and placed nowhere
     rejected_points: Floats
@@ -50,9 +51,11 @@ class Evidence(NamedTuple):
 
         images, barred = feedback.exclusions()
         live, rejected = np.isin(barred, ids), np.unique(images)
+        chosen = labelled(given, MAX_EXAMPLES_PER_CLUSTER)
         return cls(
             ids.astype(np.int32),
-            labelled(given, MAX_EXAMPLES_PER_CLUSTER),
+            chosen,
+            ~np.isin(chosen.images, list(feedback.anchors)),
             labelled(members, max(MIN_PER_CLUSTER, SAMPLE // len(ids))),
             rejected,
             codes.positions(rejected),

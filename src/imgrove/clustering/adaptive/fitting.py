@@ -50,7 +50,9 @@ class _Fit:
 
         scatter = self.found.scatters.sum() + self.given.scatters.sum()
         values = (self.found.counts.sum() + self.given.counts.sum()) * sample.points.shape[1]
-        self.metric: Metric = learn_metric(examples.points, self.modes, max(scatter / values, 1e-4))
+        # Anchors come from the model's own labels, so they say where a cluster is but not why.
+        self.seen, self.seen_modes = examples.points[evidence.seen], self.modes[evidence.seen]
+        self.metric: Metric = learn_metric(self.seen, self.seen_modes, max(scatter / values, 1e-4))
 
     def mixture(self, trust: float) -> Mixture:
         given, found = self.given, self.found
@@ -70,13 +72,13 @@ class _Fit:
 
         This is how exclusions teach: their target is the model's own choice among the rest.
         """
-        evidence, known = self.evidence, len(self.modes)
-        points = np.concatenate([evidence.examples.points, evidence.rejected_points])
+        evidence, known = self.evidence, len(self.seen)
+        points = np.concatenate([self.seen, evidence.rejected_points])
         whitened: Floats = points @ self.metric.whitening
         for _ in range(SHARPENING_STEPS):
             scores = mixture.component_scores(points)
             errors = -mixture.chances(scores)
-            errors[np.arange(known), self.modes] += 1
+            errors[np.arange(known), self.seen_modes] += 1
             evidence.bar(scores[known:], evidence.rejected, self.owners)
             errors[known:] += mixture.chances(scores[known:])
             pull = errors.T @ whitened - errors.sum(axis=0)[:, None] * mixture.centres

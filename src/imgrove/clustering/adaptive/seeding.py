@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from imgrove.arrays import Ints
+from imgrove.arrays import Floats, Ints
 from imgrove.clustering.adaptive.codes import Codes
 from imgrove.clustering.feedback import Feedback, Kind
-from imgrove.clustering.outline import thinned
+from imgrove.clustering.outline import tally, thinned
 from imgrove.numerics.distances import squared_distances, squared_distances_to
 from imgrove.numerics.summaries import read_only, summarise
 
@@ -71,7 +71,7 @@ def accompany_new_clusters(codes: Codes, labels: Ints, feedback: Feedback) -> No
     for image, cluster, kind in feedback.history[-1].records:
         if kind is Kind.CONFIRMED:
             placed.setdefault(cluster, []).append(image)
-    sizes = np.bincount(labels + 1)[1:]
+    sizes = tally(labels)
     for cluster, images in placed.items():
         if sizes[cluster] == len(images) < COMPANY:
             pool = _pool(labels, feedback)
@@ -86,6 +86,6 @@ def _pool(labels: Ints, feedback: Feedback) -> Ints:
     return thinned(np.flatnonzero(free), POOL)
 
 
-def _nearest(pool: Ints, around: np.ndarray, points: np.ndarray, count: int) -> Ints:
+def _nearest(pool: Ints, around: Floats, points: Floats, count: int) -> Ints:
     gaps = squared_distances_to(read_only(around), read_only(points.mean(axis=0)))
     return pool[np.argsort(gaps)[:count]]

@@ -4,7 +4,10 @@ import { element } from "./dom.js";
 
 export const grouping = new URLSearchParams(location.search).get("grouping") ?? "default";
 
-export const address = (route) => `api/${route}?${new URLSearchParams({ grouping })}`;
+// `identity` is set once known, so that marks never reach another grouping of the same name.
+export const scope = { grouping, identity: "" };
+
+export const address = (route) => `api/${route}?${new URLSearchParams(scope)}`;
 
 async function request(route, options) {
   const response = await fetch(address(route), options).catch(() => {

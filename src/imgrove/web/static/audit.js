@@ -12,7 +12,7 @@ export function describeEstimate({ value, low, high, rounds_since }) {
 }
 
 export const showAudit = reporting(async () => {
-  const cards = await get("audit");
+  const { version, cards } = await get("audit");
   const wrong = new Set();
 
   function tile(image) {
@@ -29,7 +29,7 @@ export const showAudit = reporting(async () => {
 
   async function answer() {
     const right = cards.flatMap((card) => card.images).filter((image) => !wrong.has(image));
-    const estimate = await post("audit", { right, wrong: [...wrong] });
+    const estimate = await post("audit", { version, right, wrong: [...wrong] });
     closeDialog();
     await reload(`The collection is ${describeEstimate(estimate)}.`);
   }

@@ -1,25 +1,25 @@
 // The open clusters, with their images to judge.
 
 import { thumbnail } from "./api.js";
-import { acceptDrops, allowDragging, button, byId, count, element, menu, row } from "./dom.js";
+import { acceptDrops, allowDragging, button, byId, count, element, menu, reconcile, row, setChoices } from "./dom.js";
 import { marks, moveImage, toggleMark } from "./marks.js";
 import { showNeighbours } from "./neighbours.js";
 import { clusterChoices, clusterName, merge, rename, session, setAside, split, toggleCard } from "./session.js";
 
-const drawn = new WeakMap(); // a card's list of images -> its tiles, so that a click is not lost to a redraw
-
 export function renderCards() {
   const cards = [...session.cards].filter(([id]) => session.clusters.has(id));
-  const nodes = cards.map(([id, images]) => {
-    if (!drawn.has(images)) drawn.set(images, card(id, images));
-    const node = drawn.get(images);
-    node.firstChild.replaceWith(heading(session.clusters.get(id)));
-    return node;
-  });
-  const holder = byId("cards");
-  const unchanged = nodes.length === holder.children.length && nodes.every((node, i) => node === holder.children[i]);
-  if (!unchanged) holder.replaceChildren(...nodes);
+  const nodes = reconcile(byId("cards"), cards.map(String), (_, index) => card(...cards[index]));
+  nodes.forEach((node, index) => describe(node, session.clusters.get(cards[index][0])));
   renderMarks();
+}
+
+function describe(node, { id, name, size, confirmed, junk, prototype }) {
+  const field = node.querySelector(".name");
+  if (field !== document.activeElement) field.value = name ?? "";
+  node.querySelector(".badge").replaceWith(thumbnail(prototype, "badge"));
+  node.querySelector(".size").textContent = `${count(size, "image")}, ${confirmed} confirmed`;
+  node.querySelector(".junk").ariaPressed = String(junk);
+  setChoices(node.querySelector("select"), clusterChoices(id));
 }
 
 export function renderMarks() {
@@ -39,7 +39,7 @@ function card(id, images) {
   const node = element(
     "section",
     { className: "card" },
-    row(),
+    heading(id),
     element("div", { className: "tiles" }, images.map((image) => tile(image, id))),
     images.length
       ? row(button("✓ The unmarked ones are right", confirmRest))
@@ -49,21 +49,20 @@ function card(id, images) {
   return acceptDrops(node, (dragged) => moveImage(dragged, id));
 }
 
-function heading({ id, name, size, confirmed, junk, prototype }) {
+function heading(id) {
   return row(
-    thumbnail(prototype, "badge"),
+    element("span", { className: "badge" }),
     element("input", {
       className: "name",
-      value: name ?? "",
       placeholder: `Cluster ${id}`,
       ariaLabel: "Name",
       maxLength: 200,
       onchange: (event) => rename(id, event.target.value),
     }),
-    element("span", { className: "quiet" }, `${count(size, "image")}, ${confirmed} confirmed`),
+    element("span", { className: "quiet size" }),
     button("Split", () => split(id), { className: "push", title: "Split in two, or split off what is marked ✗ and its like" }),
-    menu("Merge into…", clusterChoices(id), (kept) => merge(kept, id)),
-    button(junk ? "Not junk" : "Junk", () => setAside(id, !junk), { title: "Junk is left out of review and of exported folders" }),
+    menu("Merge into…", [], (kept) => merge(kept, id)),
+    button("Junk", () => setAside(id, !session.clusters.get(id).junk), { className: "junk", title: "Junk is left out of review and of exported folders" }),
     button("×", () => toggleCard(id), { ariaLabel: "Close" }),
   );
 }

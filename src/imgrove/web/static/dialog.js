@@ -29,9 +29,13 @@ export const reporting = (work) => async (...values) => {
 };
 
 export function form(submit, ...fields) {
-  const onsubmit = (event) => {
+  let busy = false;
+  const onsubmit = async (event) => {
     event.preventDefault();
-    reporting(submit)();
+    if (busy) return;
+    busy = true;
+    await reporting(submit)();
+    busy = false;
   };
   return element("form", { className: "row", onsubmit }, ...fields);
 }

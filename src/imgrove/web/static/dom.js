@@ -16,13 +16,28 @@ export const row = (...children) => element("div", { className: "row" }, ...chil
 // A menu of [value, text] choices that acts at once and returns to its prompt.
 export function menu(prompt, choices, choose) {
   const select = element("select", { ariaLabel: prompt }, new Option(prompt, ""));
-  select.append(...choices.map(([value, text]) => new Option(text, value)));
+  setChoices(select, choices);
   select.onchange = () => {
     const value = Number(select.value);
     select.value = "";
     choose(value);
   };
   return select;
+}
+
+export function setChoices(select, choices) {
+  select.replaceChildren(select.firstChild, ...choices.map(([value, text]) => new Option(text, value)));
+}
+
+// Gives `parent` one child for each key. Children that stay are not touched, so that a redraw
+// cannot swallow a click or the focus.
+export function reconcile(parent, keys, make) {
+  const existing = new Map([...parent.children].map((child) => [child.key, child]));
+  const nodes = keys.map((key, index) => existing.get(key) ?? Object.assign(make(key, index), { key }));
+  const wanted = new Set(nodes);
+  for (const child of existing.values()) if (!wanted.has(child)) child.remove();
+  nodes.forEach((node, index) => parent.children[index] === node || parent.insertBefore(node, parent.children[index]));
+  return nodes;
 }
 
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;

@@ -7,7 +7,7 @@ import { form, openDialog } from "./dialog.js";
 import { acceptDrops, byId, count, element } from "./dom.js";
 import { showExport } from "./export.js";
 import { renderMap } from "./map.js";
-import { markEvents, marks } from "./marks.js";
+import { dropMarks, markEvents, marks } from "./marks.js";
 import { startCluster } from "./neighbours.js";
 import { applyRound, reload, reviewNext, session, sessionEvents, step } from "./session.js";
 
@@ -50,7 +50,7 @@ sessionEvents.addEventListener("change", () => {
 
 markEvents.addEventListener("change", () => {
   renderMarks();
-  byId("apply").disabled = !marks.size;
+  byId("apply").disabled = byId("clear").disabled = !marks.size;
   byId("apply").textContent = marks.size ? `Apply round (${marks.size})` : "Apply round";
 });
 
@@ -61,6 +61,7 @@ byId("groupings").onchange = ({ target }) => {
   else showNewGrouping();
 };
 byId("apply").onclick = () => applyRound();
+byId("clear").onclick = () => dropMarks();
 byId("review").onclick = () => reviewNext();
 byId("undo").onclick = () => step("undo");
 byId("redo").onclick = () => step("redo");

@@ -1,7 +1,7 @@
 // The side panel: prototypes on the principal plane, levels, and suggestions.
 
 import { thumbnail } from "./api.js";
-import { acceptDrops, button, byId, count, element, row } from "./dom.js";
+import { acceptDrops, button, byId, count, element, reconcile, row } from "./dom.js";
 import { moveImage } from "./marks.js";
 import { clusterName, merge, session, setLevel, split, toggleCard } from "./session.js";
 
@@ -10,7 +10,8 @@ export function renderMap() {
   const map = byId("map");
   map.style.setProperty("--side", grid);
   map.classList.toggle("crowded", grid > 9);
-  map.replaceChildren(...clusters.map(prototype));
+  const nodes = reconcile(map, clusters.map(({ id }) => id), prototype);
+  nodes.forEach((node, index) => describe(node, clusters[index]));
   byId("levels").replaceChildren(
     row(
       element("span", { className: "quiet" }, "Coarser or finer:"),
@@ -23,18 +24,19 @@ export function renderMap() {
   byId("suggestions").replaceChildren(...shown.map(suggestion));
 }
 
-function prototype(cluster) {
-  const title = `${clusterName(cluster.id)}, ${count(cluster.size, "image")}${cluster.junk ? ", junk" : ""}`;
-  const node = button(thumbnail(cluster.prototype), () => toggleCard(cluster.id), {
-    className: cluster.junk ? "prototype junk" : "prototype",
-    title,
-    ariaLabel: title,
-    ariaPressed: String(session.cards.has(cluster.id)),
-  });
-  node.append(element("span", {}, cluster.name ?? String(cluster.id)));
-  node.dataset.cluster = cluster.id;
-  node.style.gridArea = `${cluster.cell[1] + 1} / ${cluster.cell[0] + 1}`;
-  return acceptDrops(node, (dragged) => moveImage(dragged, cluster.id));
+function prototype(id) {
+  const node = button([element("img"), element("span")], () => toggleCard(id), { className: "prototype" });
+  node.dataset.cluster = id;
+  return acceptDrops(node, (dragged) => moveImage(dragged, id));
+}
+
+function describe(node, { id, name, size, junk, prototype, cell }) {
+  node.title = node.ariaLabel = `${clusterName(id)}, ${count(size, "image")}${junk ? ", junk" : ""}`;
+  node.ariaPressed = String(session.cards.has(id));
+  node.classList.toggle("junk", junk);
+  node.style.gridArea = `${cell[1] + 1} / ${cell[0] + 1}`;
+  node.firstChild.replaceWith(thumbnail(prototype));
+  node.lastChild.textContent = name ?? id;
 }
 
 function suggestion({ action, clusters }) {

@@ -17,6 +17,14 @@ export function toggleMark(image, cluster, verdict) {
 
 export function moveImage({ image, cluster }, home) {
   if (home !== cluster) setMark(image, { cluster, verdict: "moved", home });
+  else if (marks.get(image)?.verdict === "moved") setMark(image, null);
+}
+
+export function followMerge(kept, absorbed) {
+  for (const mark of marks.values()) {
+    if (mark.cluster === absorbed) mark.cluster = kept;
+    if (mark.home === absorbed) mark.home = kept;
+  }
 }
 
 export function asRound() {

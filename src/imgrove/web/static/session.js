@@ -1,8 +1,8 @@
 // What the page shows, and every action that changes it.
 
-import { get, post } from "./api.js";
+import { get, post, scope } from "./api.js";
 import { byId, count } from "./dom.js";
-import { asRound, dropMarks, marks } from "./marks.js";
+import { asRound, dropMarks, followMerge, marks } from "./marks.js";
 
 const REVIEW_CLUSTERS = 5;
 
@@ -40,6 +40,7 @@ function tell(text = "", kind = "") {
 
 async function loadOverview() {
   session.overview = await get("overview");
+  scope.identity = session.overview.identity;
   session.clusters = new Map(session.overview.clusters.map((cluster) => [cluster.id, cluster]));
   const gone = (id) => id !== undefined && !session.clusters.has(id);
   dropMarks((mark) => gone(mark.cluster) || gone(mark.home));
@@ -96,8 +97,9 @@ export const applyRound = action(async () => {
 });
 
 export const reviewNext = action(async () => {
+  if (marks.size) await sendMarks().then(loadOverview);
   await dealReview();
-  if (!session.cards.size) return "Nothing is left to review.";
+  if (!session.cards.size) return "Nothing new is left. Open a cluster to see what you skipped.";
 });
 
 export const toggleCard = action(async (cluster) => {
@@ -129,8 +131,11 @@ export const create = restructuring(async (image) => {
   return `${clusterName(cluster)} created.`;
 });
 
-export const merge = restructuring(async (kept, absorbed) => {
+// Here the marks go second: they could empty the absorbed cluster, and start it on other images.
+export const merge = action(async (kept, absorbed) => {
   await post("merge", { kept, absorbed });
+  followMerge(kept, absorbed);
+  await sendMarks();
   await refresh(kept);
   return `Merged into ${clusterName(kept)}.`;
 });
