@@ -12,7 +12,7 @@ from imgrove.images.decode import decode
 
 
 def with_pillow(content):
-    return decode(content, SIDE).pixels.resize((SIDE, SIDE), Image.Resampling.BICUBIC)
+    return decode(content).pixels.resize((SIDE, SIDE), Image.Resampling.BICUBIC)
 
 
 def with_vips(content):

@@ -8,16 +8,16 @@ from common import arguments, in_own_process, labelled, memory_gb, timed
 from PIL import Image
 
 from imgrove import Library
-from imgrove.features.dinov2 import REPOSITORY, REVISION
+from imgrove.features.dinov2 import MODEL
 from imgrove.numerics.threads import core_count
 
 
 def onnx_fp32(files):
     """The strongest such pipeline found: imgrove's own fused graph, and one call on each core."""
     from imgrove.features.dinov2_graph import assemble
-    from imgrove.features.runtime import fetch_weights, open_graph
+    from imgrove.features.runtime import open_graph
 
-    graph = assemble(fetch_weights(REPOSITORY, REVISION), 16, {}, "float32")
+    graph = assemble(MODEL.weights(), 16, {}, "float32")
 
     def run():
         session = open_graph(graph)
@@ -38,8 +38,8 @@ def transformers_recipe(files):
     import torch
     from transformers import AutoImageProcessor, AutoModel
 
-    processor = AutoImageProcessor.from_pretrained(REPOSITORY, revision=REVISION)
-    model = AutoModel.from_pretrained(REPOSITORY, revision=REVISION)
+    processor = AutoImageProcessor.from_pretrained(MODEL.repository, revision=MODEL.revision)
+    model = AutoModel.from_pretrained(MODEL.repository, revision=MODEL.revision)
 
     @torch.inference_mode()
     def run():

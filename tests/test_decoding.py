@@ -36,14 +36,14 @@ def test_every_orientation_gives_the_upright_picture(format, orientation):
     exif = Image.Exif()
     exif[0x0112] = orientation
     content = saved(UPRIGHT.transpose(STORED_AS[orientation]), format, exif=exif.tobytes())
-    picture = decode(content, 210)
+    picture = decode(content)
     assert (picture.width, picture.height) == UPRIGHT.size
     assert difference(picture, UPRIGHT) < 2.5
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG"])
 def test_large_images_are_reduced_but_keep_their_size_on_record(format):
-    picture = decode(saved(UPRIGHT.resize((3000, 2000)), format), 210)
+    picture = decode(saved(UPRIGHT.resize((3000, 2000)), format))
     assert 210 <= picture.pixels.height < 840
     assert (picture.width, picture.height) == (3000, 2000)
     assert Image.open(io.BytesIO(thumbnail(picture))).size == (192, 128)
@@ -52,7 +52,7 @@ def test_large_images_are_reduced_but_keep_their_size_on_record(format):
 @pytest.mark.parametrize(("dtype", "top"), [("uint16", 65535), ("uint16", 4095), ("float32", 1)])
 def test_deep_greyscale_keeps_its_contrast(dtype, top):
     ramp = np.tile(np.linspace(0, 1, 256), (8, 1))
-    picture = decode(saved(Image.fromarray((ramp * top).astype(dtype)), "TIFF"), 210)
+    picture = decode(saved(Image.fromarray((ramp * top).astype(dtype)), "TIFF"))
     assert difference(picture, Image.fromarray(np.rint(ramp * 255).astype("uint8"))) < 0.5
 
 
@@ -60,7 +60,7 @@ def test_deep_greyscale_keeps_its_contrast(dtype, top):
 def test_a_drawing_on_a_transparent_ground_stays_visible(ink, ground):
     image = Image.new("RGBA", (50, 50), (ink, ink, ink, 0))
     ImageDraw.Draw(image).rectangle((20, 20, 30, 30), (ink, ink, ink, 255))
-    pixels = decode(saved(image, "PNG"), 210).pixels
+    pixels = decode(saved(image, "PNG")).pixels
     assert (pixels.getpixel((25, 25)), pixels.getpixel((0, 0))) == ((ink,) * 3, (ground,) * 3)
 
 
@@ -73,7 +73,7 @@ def test_cmyk_and_profiles_keep_their_colours():
         saved(blue_first, "PNG", icc_profile=swapped),
         saved(UPRIGHT, "PNG", icc_profile=b"damaged"),
     ]:
-        assert difference(decode(content, 210), UPRIGHT) < 1.5
+        assert difference(decode(content), UPRIGHT) < 1.5
 
 
 @pytest.mark.parametrize(
@@ -83,4 +83,4 @@ def test_cmyk_and_profiles_keep_their_colours():
 )
 def test_damaged_content_names_the_cause(content, reason):
     with pytest.raises(UnreadableImageError, match=reason):
-        decode(content, 210)
+        decode(content)

@@ -107,8 +107,7 @@ class Indexer:
             image = self._catalogue.image_with(identity)
             if image is not None and self._needs_nothing(image):
                 return _Outcome(file, identity)
-            side = max(space.side for space in self._spaces.values())
-            picture = decode(content, side)
+            picture = decode(content)
         except UnreadableImageError as error:
             return _Outcome(file._replace(problem=str(error)))
         except OSError as error:  # may pass, so no size is noted and the next update tries again

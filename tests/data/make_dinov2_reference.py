@@ -7,13 +7,13 @@ import torch
 from transformers import AutoImageProcessor, AutoModel
 
 from imgrove.demo import draw_shape
-from imgrove.features.dinov2 import REPOSITORY, REVISION, SIDE
+from imgrove.features.dinov2 import MODEL, SIDE
 
 picture = draw_shape("star", "blue", np.random.default_rng(0), SIDE)
-processor = AutoImageProcessor.from_pretrained(REPOSITORY, revision=REVISION)
+processor = AutoImageProcessor.from_pretrained(MODEL.repository, revision=MODEL.revision)
 inputs = processor(picture, do_resize=False, do_center_crop=False, return_tensors="pt")
 with torch.inference_mode():
-    output = AutoModel.from_pretrained(REPOSITORY, revision=REVISION)(
+    output = AutoModel.from_pretrained(MODEL.repository, revision=MODEL.revision)(
         **inputs, output_hidden_states=True
     )
 layers = [torch.nn.functional.layer_norm(x[0], [384], eps=1e-6) for x in output.hidden_states]

@@ -7,8 +7,13 @@ from imgrove.errors import InputError
 from imgrove.features.protocol import FeatureSpace
 
 DEFAULT_SPACE = "dinov2-small"
+TEXT_SPACE = "siglip2"
 SPACES = {  # by import path, so that a space's libraries load only when it is used
     "dinov2-small": "imgrove.features.dinov2:Dinov2Small",
+    "siglip2": "imgrove.features.siglip2:Siglip2",
+    "colour": "imgrove.features.histograms:Colour",
+    "texture": "imgrove.features.histograms:Texture",
+    "cooccurrence": "imgrove.features.histograms:Cooccurrence",
 }
 
 

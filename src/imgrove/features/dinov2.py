@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
-from imgrove.arrays import Floats
+from imgrove.features.checkpoint import Checkpoint
 from imgrove.features.protocol import Description, Recipe
 from imgrove.images.decode import Picture
+from imgrove.images.patches import patches_of
 
 if TYPE_CHECKING:
     from imgrove.features.transformer import Precision
 
-REPOSITORY = "facebook/dinov2-small"
-REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+MODEL = Checkpoint("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "88 MB")
 GRAPH_VERSION = 1  # raise this whenever the graph's outputs change
 SIDE, PATCH, WIDTH = 210, 14, 384  # 15 x 15 patches retrieve as well as 16 x 16, and cost less
 
@@ -30,12 +30,11 @@ def tap_name(layer: int) -> str:
 
 
 class Dinov2Small:
-    side = SIDE
     recipe = Recipe(
         width=WIDTH,
         details={tap_name(layer): WIDTH for layer in TAPS} | {"size": 3},
         settings={
-            "model": f"{REPOSITORY}@{REVISION}",
+            "model": f"{MODEL.repository}@{MODEL.revision}",
             "input": f"whole frame, sRGB, bicubic to {SIDE} x {SIDE}",
             "precision": "int8",
             "graph": GRAPH_VERSION,
@@ -47,7 +46,8 @@ class Dinov2Small:
 
     def describe(self, picture: Picture) -> Description:
         names = ["vector", *map(tap_name, TAPS)]
-        outputs = self._session.run(names, {"patches": patches_of(picture.pixels)})
+        patches = patches_of(picture.pixels, SIDE, PATCH, Image.Resampling.BICUBIC)
+        outputs = self._session.run(names, {"patches": patches})
         details = {name: values.ravel() for name, values in zip(names, outputs, strict=True)}
         vector = details.pop("vector")
         aspect = np.log(picture.width / picture.height)
@@ -56,22 +56,13 @@ class Dinov2Small:
 
     @cached_property
     def _session(self) -> Any:
-        from imgrove.features.runtime import open_quantised
+        from imgrove.features.runtime import open_cached
 
-        return open_quantised(f"dinov2-small-{REVISION[:8]}-{GRAPH_VERSION}", build_graph)
+        return open_cached(f"dinov2-small-{MODEL.revision[:8]}-{GRAPH_VERSION}", build_graph)
 
 
 def build_graph(precision: "Precision") -> bytes:
     from imgrove.features.dinov2_graph import assemble
-    from imgrove.features.runtime import fetch_weights
 
     taps = {layer: (tap_name(layer), pooling) for layer, pooling in TAPS.items()}
-    return assemble(fetch_weights(REPOSITORY, REVISION), SIDE // PATCH, taps, precision)
-
-
-def patches_of(pixels: Image.Image) -> Floats:
-    """(1, patches, values), from 0 to 255. The graph does the normalising."""
-    grid = SIDE // PATCH
-    values = np.asarray(pixels.resize((SIDE, SIDE), Image.Resampling.BICUBIC))
-    patches = values.reshape(grid, PATCH, grid, PATCH * 3).swapaxes(1, 2)
-    return patches.astype(np.float32, order="C").reshape(1, grid * grid, -1)
+    return assemble(MODEL.weights(), SIDE // PATCH, taps, precision)

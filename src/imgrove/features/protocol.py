@@ -1,6 +1,6 @@
 """What a feature space is."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from imgrove.arrays import Floats
 from imgrove.images.decode import Picture
@@ -27,10 +27,16 @@ class Description(NamedTuple):
 
 class FeatureSpace(Protocol):
     recipe: Recipe
-    side: int  # pictures are decoded to at least this many pixels each way
 
     def prepare(self) -> None:
         """Do whatever is slow and needed once, such as fetching a model."""
 
     def describe(self, picture: Picture) -> Description:
         """Depends on the picture alone. Called after `prepare`, from many threads at once."""
+
+
+@runtime_checkable
+class TextSpace(Protocol):
+    """A feature space in which words have vectors too."""
+
+    def embed_text(self, text: str) -> Floats: ...

@@ -1,4 +1,4 @@
-"""Fetches a model's weights, keeps its built graph, and opens it in ONNX Runtime."""
+"""Keeps a model's built graph, and opens it in ONNX Runtime."""
 
 import os
 from collections.abc import Callable
@@ -8,28 +8,10 @@ import numpy as np
 import onnxruntime
 import platformdirs
 
-from imgrove.arrays import Floats
-from imgrove.errors import ModelUnavailableError
 from imgrove.features.transformer import GraphBuilder, Linear, Precision
 from imgrove.files import replacing
 
 onnxruntime.disable_telemetry_events()
-
-
-def fetch_weights(repository: str, revision: str) -> dict[str, Floats]:
-    from huggingface_hub import constants, hf_hub_download
-    from safetensors.numpy import load_file
-
-    try:
-        path = hf_hub_download(repository, "model.safetensors", revision=revision)
-    except Exception as error:  # the hub passes on its HTTP client's errors, which vary
-        raise ModelUnavailableError(
-            f"The model {repository} is not cached on this machine and could not be downloaded "
-            f"({type(error).__name__}). Connect to the network and run this again, or run "
-            f"`hf download {repository} model.safetensors --revision {revision}` on a connected "
-            f"machine and copy its Hugging Face cache to {constants.HF_HUB_CACHE}."
-        ) from error
-    return load_file(path)
 
 
 def open_graph(graph: bytes) -> onnxruntime.InferenceSession:
@@ -39,9 +21,11 @@ def open_graph(graph: bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def open_quantised(name: str, build: Callable[[Precision], bytes]) -> onnxruntime.InferenceSession:
+def open_cached(
+    name: str, build: Callable[[Precision], bytes], *, quantised: bool = True
+) -> onnxruntime.InferenceSession:
     """Open the cached graph called `name`, building it first if need be."""
-    precision = safe_precision()
+    precision = safe_precision() if quantised else "float32"
     folder = os.environ.get("IMGROVE_MODELS") or platformdirs.user_cache_dir("imgrove", False)
     path = Path(folder) / f"{name}-{precision}.onnx"
     if not path.exists():

@@ -1,5 +1,6 @@
 """Builds a pre-norm transformer encoder as an ONNX graph, from plain weight arrays."""
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -28,6 +29,37 @@ class Norm(NamedTuple):
     shift: Floats
 
 
+class Perceptron(NamedTuple):
+    norm: Norm
+    expand: Linear
+    contract: Linear
+
+
+class Weights(NamedTuple):
+    """The tensors under one prefix of a checkpoint in PyTorch's layout."""
+
+    read: Callable[[str], Floats]
+    prefix: str = ""
+
+    def under(self, name: str) -> "Weights":
+        return Weights(self.read, f"{self.prefix}{name}.")
+
+    def tensor(self, name: str) -> Floats:
+        return self.read(self.prefix + name)
+
+    def linear(self, name: str) -> Linear:
+        return Linear(self.tensor(f"{name}.weight").T, self.tensor(f"{name}.bias"))
+
+    def norm(self, name: str) -> Norm:
+        return Norm(self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias"))
+
+    def patch_projection(self, name: str, mean: Floats, spread: Floats) -> Linear:
+        """A patch convolution as a product, with the normalising of raw pixels folded in."""
+        filters = self.tensor(f"{name}.weight").transpose(2, 3, 1, 0) / spread[:, None]
+        bias = self.tensor(f"{name}.bias") - (filters * mean[:, None]).sum(axis=(0, 1, 2))
+        return Linear(filters.reshape(-1, len(bias)), bias)
+
+
 class Block(NamedTuple):
     """One layer: attention and a perceptron, each behind a norm and beside a shortcut."""
 
@@ -36,9 +68,7 @@ class Block(NamedTuple):
     key: Linear
     value: Linear
     attention_output: Linear
-    perceptron_norm: Norm
-    expand: Linear
-    contract: Linear
+    perceptron: Perceptron
 
 
 class GraphBuilder:
@@ -48,8 +78,11 @@ class GraphBuilder:
     input, so a larger batch would make an image's vector depend on its batch mates.
     """
 
-    def __init__(self, *, heads: int, epsilon: float, precision: Precision) -> None:
-        self._heads, self._epsilon, self._precision = heads, epsilon, precision
+    def __init__(
+        self, *, heads: int, epsilon: float, precision: Precision, gelu: str = "none"
+    ) -> None:
+        """`gelu` is the approximation that the model was trained with: "none" or "tanh"."""
+        self._heads, self._epsilon, self._precision, self._gelu = heads, epsilon, precision, gelu
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -75,6 +108,17 @@ class GraphBuilder:
             "DynamicQuantizeMatMul", x, codes, step, zero, layer.bias, domain=RUNTIME_DOMAIN
         )
 
+    def attention(self, query: str | Floats, key: str, value: str) -> str:
+        return self.node(
+            "MultiHeadAttention", query, key, value, num_heads=self._heads, domain=RUNTIME_DOMAIN
+        )
+
+    def perceptron(self, x: str, layers: Perceptron, *, exact: bool = False) -> str:
+        norm, (expand,) = _balance(layers.norm, layers.expand)
+        hidden = self.linear(self.norm(x, norm), expand, exact=exact)
+        hidden = self.node("Gelu", hidden, approximate=self._gelu)
+        return self.node("Add", x, self.linear(hidden, layers.contract, exact=exact))
+
     def block(
         self, x: str, block: Block, *, exact_perceptron: bool = False, first_token: bool = False
     ) -> str:
@@ -83,16 +127,9 @@ class GraphBuilder:
         context = asking = self.norm(x, norm)
         if first_token:
             x, asking = self.tokens(x, 0, 1), self.tokens(context, 0, 1)
-        attended = self.node(
-            "MultiHeadAttention",
-            *map(self.linear, (asking, context, context), projections),
-            num_heads=self._heads,
-            domain=RUNTIME_DOMAIN,
-        )
+        attended = self.attention(*map(self.linear, (asking, context, context), projections))
         x = self.node("Add", x, self.linear(attended, block.attention_output))
-        norm, (expand,) = _balance(block.perceptron_norm, block.expand)
-        hidden = self.node("Gelu", self.linear(self.norm(x, norm), expand, exact=exact_perceptron))
-        return self.node("Add", x, self.linear(hidden, block.contract, exact=exact_perceptron))
+        return self.perceptron(x, block.perceptron, exact=exact_perceptron)
 
     def serialise(self, inputs: dict[str, list[int]], outputs: dict[str, str]) -> bytes:
         """`inputs` maps each name to its shape, and `outputs` each public name to a tensor."""

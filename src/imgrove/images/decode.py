@@ -16,6 +16,7 @@ pillow_heif.register_heif_opener()
 
 MAX_FILE_BYTES = 1 << 30
 THUMBNAIL_SIDE = 192
+LEAST_SIDE = 224  # one size for all feature spaces, so that none depends on which others there are
 # Named, because Pillow would otherwise hand some mislabelled files to outside programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
 QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
@@ -38,8 +39,8 @@ def digest(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()
 
 
-def decode(content: bytes, side: int) -> Picture:
-    """Decode at the least cost that leaves at least `side` pixels each way."""
+def decode(content: bytes) -> Picture:
+    """Decode at the least cost that leaves LEAST_SIDE pixels each way."""
     if not content:
         raise UnreadableImageError("the file is empty")
     try:
@@ -49,9 +50,9 @@ def decode(content: bytes, side: int) -> Picture:
         turned = image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
         if turned and image.format != "TIFF":
             width, height = height, width
-        image.draft(None, (side, side))
+        image.draft(None, (LEAST_SIDE, LEAST_SIDE))
         ImageOps.exif_transpose(image, in_place=True)
-        return Picture(_to_srgb(image, side), width, height)
+        return Picture(_to_srgb(image), width, height)
     except UnidentifiedImageError:
         raise UnreadableImageError("not an image in a known format") from None
     except Exception as error:  # decoders raise every kind of error on damaged files
@@ -70,7 +71,7 @@ def thumbnail(picture: Picture) -> bytes:
     return buffer.getvalue()
 
 
-def _to_srgb(image: Image.Image, side: int) -> Image.Image:
+def _to_srgb(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith(("I", "F")):
         image = _stretch(image)
@@ -78,7 +79,7 @@ def _to_srgb(image: Image.Image, side: int) -> Image.Image:
         image = _flatten(image.convert("RGBA"))
     elif image.mode not in ("RGB", "CMYK", "L"):
         image = image.convert("RGB")
-    image = image.reduce(max(1, min(image.size) // (2 * side)))
+    image = image.reduce(max(1, min(image.size) // (2 * LEAST_SIDE)))
     transform = _srgb_transform(profile, image.mode) if profile else None
     return transform.apply(image) if transform else image.convert("RGB")
 

@@ -2,19 +2,23 @@
 
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
+from imgrove.arrays import Bools, Floats, Ints
 from imgrove.numerics.distances import squared_distances_to
 from imgrove.numerics.summaries import read_only
 
 
-def nearest_rows(vectors: Floats, query: Floats, k: int, hidden: Ints) -> tuple[Ints, Floats]:
-    """The k rows nearest to `query` but not `hidden`, best first, with their similarities.
+def smallest(values: Floats, k: int) -> Ints:
+    """The positions of the k smallest finite values, in order; ties go by position."""
+    rows = np.arange(len(values))
+    if k < len(values):
+        rows = np.flatnonzero(values <= np.partition(values, k - 1)[k - 1])
+    rows = rows[np.argsort(values[rows], kind="stable")[:k]]
+    return rows[values[rows] < np.inf]
 
-    Similarity is 1 - d²/2, which for unit vectors is the cosine.
-    """
+
+def scan(vectors: Floats, query: Floats, k: int, hidden: Bools) -> tuple[Ints, Floats]:
+    """The k rows nearest to `query` that are not `hidden`, with their squared distances."""
     gaps = squared_distances_to(read_only(vectors), read_only(query))
     gaps[hidden] = np.inf
-    rows = np.argpartition(gaps, k)[:k] if k < len(gaps) else np.arange(len(gaps))
-    rows = rows[np.lexsort((rows, gaps[rows]))]
-    rows = rows[np.isfinite(gaps[rows])]
-    return rows, 1 - gaps[rows] / 2
+    rows = smallest(gaps, k)
+    return rows, gaps[rows]

@@ -1,0 +1,51 @@
+"""A published model's files, fetched once. This is imgrove's only use of the network."""
+
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from imgrove.errors import ModelUnavailableError
+
+if TYPE_CHECKING:
+    from imgrove.features.transformer import Weights
+
+WEIGHTS = "model.safetensors"
+
+
+class Checkpoint(NamedTuple):
+    repository: str
+    revision: str
+    size: str  # of the download
+
+    def cached(self, name: str = WEIGHTS) -> str | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        path = try_to_load_from_cache(self.repository, name, revision=self.revision)
+        return path if isinstance(path, str) else None
+
+    def file(self, name: str) -> str:
+        from huggingface_hub import constants, hf_hub_download
+
+        if path := self.cached(name):
+            return path
+        if name == WEIGHTS:
+            print(f"Downloading {self.repository}, once: {self.size}.", file=sys.stderr, flush=True)
+        try:
+            return hf_hub_download(self.repository, name, revision=self.revision)
+        except Exception as error:  # the hub passes on its HTTP client's errors, which vary
+            raise ModelUnavailableError(
+                f"The model {self.repository} is not cached on this machine and could not be "
+                f"downloaded ({type(error).__name__}). Connect to the network and run this again, "
+                f"or run `hf download {self.repository} --revision {self.revision}` on a "
+                f"connected machine and copy its Hugging Face cache to {constants.HF_HUB_CACHE}."
+            ) from error
+
+    def open(self) -> Any:
+        """The weights file, mapped, so that only what is read takes memory."""
+        from safetensors import safe_open
+
+        return safe_open(self.file(WEIGHTS), "numpy")
+
+    def weights(self) -> "Weights":
+        from imgrove.features.transformer import Weights
+
+        return Weights(self.open().get_tensor)

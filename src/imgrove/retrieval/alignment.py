@@ -1,0 +1,112 @@
+"""Tells whether two small pictures are copies, by laying one over the other.
+
+An embedding cannot tell: it puts a second photograph of a scene as close as a cropped copy.
+"""
+
+import numpy as np
+
+from imgrove.arrays import Floats, Ints
+from imgrove.numerics.compiled import kernel
+
+SIDE = 64
+MAX_SHIFT = 0.25  # of the frame, at any edge
+
+
+def pyramid(pictures: Ints) -> list[Floats]:
+    """(n, 64, 64, 3) bytes as blurred grey at 16, 32 and 64 pixels, and then colour at 16."""
+    from scipy.ndimage import gaussian_filter
+
+    colour = pictures.astype(np.float32)
+    grey = colour @ np.array([0.299, 0.587, 0.114], np.float32)
+    levels = [
+        grey.reshape(-1, SIDE // step, step, SIDE // step, step).mean(axis=(2, 4))
+        for step in (4, 2, 1)
+    ]
+    chroma = (colour - grey[..., None]).reshape(-1, 16, 4, 16, 4, 3).mean(axis=(2, 4))
+    blurred = [gaussian_filter(level, (0, 0.8, 0.8), mode="nearest") for level in levels]
+    return [*blurred, np.ascontiguousarray(chroma.transpose(0, 3, 1, 2))]
+
+
+@kernel
+def compare(coarse: Floats, middle: Floats, fine: Floats, chroma: Floats, pairs: Ints) -> Floats:
+    """(pairs, 3) once aligned: the mismatch of edges overall and at its worst, and of colour."""
+    result = np.full((len(pairs), 3), np.inf, np.float32)
+    for index in range(len(pairs)):
+        a, b = pairs[index]
+        warp = np.zeros(4)  # shift and stretch across, then down, as shares of the frame
+        if _align(coarse[a], coarse[b], warp, 12) > 0.25:
+            continue
+        if _align(middle[a], middle[b], warp, 4) > 0.25:
+            continue
+        _align(fine[a], fine[b], warp, 2)
+        result[index, 0], result[index, 1] = _edge_mismatch(fine[a], _warped(fine[b], warp))
+        tint = 0.0
+        for channel in range(3):
+            gaps = np.abs(_warped(chroma[b, channel], warp) - chroma[a, channel])
+            tint = max(tint, np.nanmean(gaps))
+        result[index, 2] = tint
+    return result
+
+
+@kernel
+def _warped(picture: Floats, warp: Floats) -> Floats:
+    """Resampled bilinearly, with NaN where it has no pixels."""
+    side = len(picture)
+    result, centre = np.full((side, side), np.nan, np.float32), (side - 1) / 2
+    for row in range(side):
+        y = row + warp[2] * side + warp[3] * (row - centre)
+        for column in range(side):
+            x = column + warp[0] * side + warp[1] * (column - centre)
+            if 0 <= x <= side - 1 and 0 <= y <= side - 1:
+                left, top = min(int(x), side - 2), min(int(y), side - 2)
+                u, v = x - left, y - top
+                upper = (1 - u) * picture[top, left] + u * picture[top, left + 1]
+                lower = (1 - u) * picture[top + 1, left] + u * picture[top + 1, left + 1]
+                result[row, column] = (1 - v) * upper + v * lower
+    return result
+
+
+@kernel
+def _align(fixed: Floats, moving: Floats, warp: Floats, steps: int) -> float:
+    """Improve `warp` by Gauss-Newton steps (Lucas and Kanade). Returns the edges' mismatch."""
+    side, slope = len(fixed), np.empty(4)
+    for _ in range(steps):
+        moved = _warped(moving, warp)
+        normal, target = np.zeros((4, 4)), np.zeros(4)
+        for row in range(1, side - 1):
+            for column in range(1, side - 1):
+                across = moved[row, column + 1] - moved[row, column - 1]
+                down = moved[row + 1, column] - moved[row - 1, column]
+                if np.isnan(across + down):
+                    continue
+                across = (across + fixed[row, column + 1] - fixed[row, column - 1]) / 4
+                down = (down + fixed[row + 1, column] - fixed[row - 1, column]) / 4
+                slope[0], slope[1] = across * side, across * (column - (side - 1) / 2)
+                slope[2], slope[3] = down * side, down * (row - (side - 1) / 2)
+                for i in range(4):
+                    target[i] += slope[i] * (fixed[row, column] - moved[row, column])
+                    for j in range(4):
+                        normal[i, j] += slope[i] * slope[j]
+        for i in range(4):
+            normal[i, i] += 1e-3 * normal[i, i] + side**4 / 100  # damped, for blank pictures
+        warp += np.linalg.solve(normal, target)
+        if max(abs(warp[0]) + abs(warp[1]) / 2, abs(warp[2]) + abs(warp[3]) / 2) > MAX_SHIFT:
+            return np.inf
+    return _edge_mismatch(fixed, _warped(moving, warp))[0]
+
+
+@kernel
+def _edge_mismatch(a: Floats, b: Floats) -> tuple[float, float]:
+    """The gradients' squared difference over their energy: overall, and in the worst of 8 × 8."""
+    side = len(a)
+    errors, energies = np.zeros((8, 8)), np.zeros((8, 8))
+    for row in range(1, side - 2):
+        for column in range(1, side - 2):
+            ax, ay = a[row, column + 1] - a[row, column], a[row + 1, column] - a[row, column]
+            bx, by = b[row, column + 1] - b[row, column], b[row + 1, column] - b[row, column]
+            if not np.isnan(bx + by):
+                block = row * 8 // side, column * 8 // side
+                errors[block] += (ax - bx) ** 2 + (ay - by) ** 2
+                energies[block] += ax**2 + ay**2 + bx**2 + by**2 + 1  # 1 for compression noise
+    total = max(energies.sum(), 1.0)
+    return errors.sum() / total, (errors / (energies + total / 64)).max()
