@@ -24,7 +24,9 @@ def open_page(address):
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on(
             "console",
-            lambda m: m.type == "error" and "net::" not in m.text and errors.append(m.text),
+            lambda m: (
+                m.type == "error" and "Failed to load" not in m.text and errors.append(m.text)
+            ),
         )
         page.goto(address)
         expect(page.locator(".prototype").first).to_be_visible()

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -85,3 +86,34 @@ def test_the_manual_names_every_command_and_option():
             "--help",
             "--browser",
         }
+
+
+def test_searching_and_listing_copies(folder, tmp_path):
+    shutil.copy(folder / "00-red-star.png", folder / "copy.png")
+    run("cluster", folder, "-k", 4)
+    stars = [folder / f"00-{colour}-star.png" for colour in ("red", "blue", "green", "yellow")]
+    found = run(
+        "search", folder, "--like", *stars[:2], "--unlike", stars[2], "--top", 1, "--create"
+    )
+    assert found.stdout == f"{stars[3]}\n"
+    assert "Created cluster 4" in found.stderr
+    within = run(
+        "search", folder, "--like", stars[1], "--radius", 0, "--export", tmp_path / "a.csv"
+    )
+    assert within.stdout == f"{stars[1]}\n"
+    assert "00-blue-star.png" in (tmp_path / "a.csv").read_text()
+    assert run("duplicates", folder).stdout == f"{stars[0]}\n{folder / 'copy.png'}\n\n"
+
+
+def test_the_exploration_experiment(folder, tmp_path):
+    for path in list(folder.iterdir()):
+        (subfolder := folder / path.stem.split("-")[1]).mkdir(exist_ok=True)
+        path.rename(subfolder / path.name)
+    result = run(
+        "experiment", "exploration", folder, "--out", tmp_path / "out", "--queries", 3, "--json"
+    )
+    assert json.loads(result.stdout) == {name: [1.0] * 10 for name in ("A", "B", "random")}
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {
+        "exploration.csv",
+        "exploration.png",
+    }

@@ -8,16 +8,19 @@ from helpers import imgrove, traits
 from PIL import Image, ImageDraw
 
 from imgrove import Library
-from imgrove.features.dinov2 import build_graph, patches_of
+from imgrove.features.dinov2 import PATCH, SIDE, build_graph
 from imgrove.features.runtime import open_graph, safe_precision
 from imgrove.images.decode import Picture
+from imgrove.images.patches import patches_of
 
 REFERENCE = dict(np.load(Path(__file__).parent / "data" / "dinov2_reference.npz"))
 PIXELS = Image.fromarray(REFERENCE.pop("pixels"))
 
 
 def run(precision):
-    outputs = open_graph(build_graph(precision)).run([*REFERENCE], {"patches": patches_of(PIXELS)})
+    outputs = open_graph(build_graph(precision)).run(
+        [*REFERENCE], {"patches": patches_of(PIXELS, SIDE, PATCH, 0)}
+    )
     return dict(zip(REFERENCE, map(np.ravel, outputs), strict=True))
 
 

@@ -131,3 +131,31 @@ def test_dragging_and_then_merging_takes_in_nothing_else(page, shapes):
     card.get_by_label("Merge into…").select_option("0")
     expect(page.locator("#totals")).to_contain_text("3 clusters · 16 confirmed")
     assert ((shapes.grouping().labels() == 0) == (before < 2)).all()
+
+
+def test_searching_with_marks(page, shapes, tmp_path):
+    colour, _ = traits(shapes)
+    dialog, query = page.locator("dialog"), shapes.paths(0)[0]
+    press(page, "Search")
+    dialog.get_by_label("Words").fill("a star")
+    press(page, "Find")
+    expect(dialog.get_by_role("alert")).to_contain_text("--features siglip2")
+    dialog.get_by_label("Words").fill("")
+    dialog.get_by_label("Example file").set_input_files(query)
+    press(page, "Find")
+    twin, marked = shapes.search([query]), []
+    for _ in range(2):
+        hits = [hit.id for hit in twin.next(20)]
+        expect(dialog.locator(".tile").first).to_have_attribute("data-image", str(hits[0]))
+        good = [image for image in hits if colour[image] == colour[0]]
+        for image in hits:
+            verdict = "right" if image in good else "wrong"
+            dialog.locator(f'.tile[data-image="{image}"]').get_by_label(verdict).click()
+        twin.mark(good, set(hits) - set(good))
+        marked += good
+        press(page, "Learn and show more")
+    press(page, "Make the ✓ a cluster")
+    expect(page.locator(".prototype[data-cluster='4']")).to_be_visible()
+    assert shapes.grouping().confirmed().tolist() == sorted(marked)
+    press(page, "Duplicates")
+    expect(dialog).to_contain_text(f"{len(shapes.duplicates())} group")

@@ -1,5 +1,6 @@
 """Checks on the arguments of the public API."""
 
+import inspect
 import operator
 from collections.abc import Iterable
 from typing import Any
@@ -32,12 +33,18 @@ def image_ids(values: Any, images: int) -> list[int]:
     return list(dict.fromkeys(image_id(value, images) for value in values))
 
 
-def name(value: Any, what: str) -> str:
-    if not isinstance(value, str) or not 0 < len(value.strip()) <= MAX_NAME_LENGTH:
-        raise InputError(f"{what} must be text of 1 to {MAX_NAME_LENGTH} characters.")
+def name(value: Any, what: str, longest: int = MAX_NAME_LENGTH) -> str:
+    if not isinstance(value, str) or not 0 < len(value.strip()) <= longest:
+        raise InputError(f"{what} must be text of 1 to {longest} characters.")
     if any(character < " " or "\ud800" <= character <= "\udfff" for character in value):
         raise InputError(f"{what} must be one line of valid Unicode, not {value!r}.")
     return value.strip()
+
+
+def options(given: dict[str, Any], make: Any, method: str) -> None:
+    known = list(inspect.signature(make).parameters)[1:]
+    if unknown := sorted(given.keys() - known):
+        raise InputError(f"Method {method!r} has no option {unknown[0]!r}.")
 
 
 def vectors(values: Any) -> Floats:

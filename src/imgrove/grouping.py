@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imgrove import checks
-from imgrove.arrays import Floats, Ints
+from imgrove.arrays import Bools, Floats, Ints
 from imgrove.audit import Audit, latest_estimate
 from imgrove.clustering.accuracy import Estimate
 from imgrove.clustering.division import like_examples
@@ -14,6 +14,7 @@ from imgrove.clustering.feedback import UNASSIGNED, Decisions, Record
 from imgrove.clustering.outline import Outline, tally
 from imgrove.clustering.restructuring import Change, Suggestion
 from imgrove.contents import Contents
+from imgrove.duplicates import redundant
 from imgrove.errors import InputError
 from imgrove.export import export_grouping
 from imgrove.files import PathLike, absolute
@@ -100,17 +101,20 @@ class Grouping:
             )
         ]
 
-    def review(self, clusters: int = 10, images: int = 21) -> list[Card]:
+    def review(self, clusters: int = 10, images: int = 21, *, collapse: bool = False) -> list[Card]:
         """What is most worth looking at next. An image left unjudged is not offered again."""
         clusters = checks.whole_number(clusters, "clusters", 1)
         images = checks.whole_number(images, "images", 1)
-        return self._reviewer.review(self._tracker.state(), clusters, images)
+        state = self._tracker.state()
+        return self._reviewer.review(state, clusters, images, self._collapsed(state, collapse))
 
-    def card(self, cluster: int, images: int = 21) -> Card:
+    def card(self, cluster: int, images: int = 21, *, collapse: bool = False) -> Card:
         """The unjudged images most worth looking at in one cluster."""
         state = self._tracker.state()
         images = checks.whole_number(images, "images", 1)
-        return self._reviewer.card(state, state.cluster(cluster), images)
+        return self._reviewer.card(
+            state, state.cluster(cluster), images, self._collapsed(state, collapse)
+        )
 
     def correct(self, belongs: Judgements | None = None, excluded: Judgements | None = None) -> int:
         """Learn from one round of judgements, and return how many images changed cluster.
@@ -231,6 +235,11 @@ class Grouping:
         """
         target = absolute(destination)
         return export_grouping(self._contents, self._tracker.state(), target, format)
+
+    def _collapsed(self, state: State, collapse: bool) -> Bools:
+        if not collapse:
+            return np.zeros(len(state.labels), bool)
+        return redundant(self._contents, np.flatnonzero(state.feedback.judged(len(state.labels))))
 
     def _level(self, state: State, k: int) -> Change:
         if checks.whole_number(k, "k", 1) > (most := min(len(state.labels), MAX_CLUSTERS)):

@@ -1,33 +1,33 @@
 """A library: the images of one folder, or rows of your own vectors."""
 
-import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from imgrove import checks
 from imgrove.arrays import Floats, Ints
+from imgrove.classes import start_from_names
 from imgrove.clustering import DEFAULT_METHOD, grouping_method
+from imgrove.clustering.feedback import Decisions
 from imgrove.contents import IMPORTED_SPACE, Contents
-from imgrove.errors import InputError, StoreError, UnreadableImageError
+from imgrove.duplicates import duplicate_groups
+from imgrove.errors import InputError, StoreError
+from imgrove.export import export_images
 from imgrove.features import DEFAULT_SPACE, feature_space
 from imgrove.features.protocol import Recipe
 from imgrove.files import PathLike, absolute
 from imgrove.grouping import MAX_CLUSTERS, Grouping
-from imgrove.images.decode import decode, read_file
-from imgrove.index.neighbours import nearest_rows
 from imgrove.indexing import Indexer, Unreadable, UpdateReport, unreadable_files
+from imgrove.nearest import Scope, nearest
 from imgrove.progress import Progress, ProgressLine
+from imgrove.queries import Hit, identify
+from imgrove.retrieval import DEFAULT_METHOD as DEFAULT_SEARCH
+from imgrove.search import Search
 from imgrove.store.folder import Store, default_store, holds_library
 from imgrove.store.journal import Moves, Round
-
-
-class Hit(NamedTuple):
-    id: int
-    score: float  # 1 - d²/2 for the distance d: the cosine, where vectors have unit length
 
 
 class Library:
@@ -127,6 +127,12 @@ class Library:
         paths = self._store.catalogue.paths(checks.image_id(id, len(self)))
         return [self.folder / path for path in paths] if self.folder else []
 
+    def id_of(self, path: PathLike) -> int:
+        """The image that has this file's content."""
+        if (image := identify(self._contents, path)) is None:
+            raise InputError(f"{path} is not in the library.")
+        return image
+
     def file_count(self) -> int:
         """How many files hold its images. Copies make this more than `len(library)`."""
         return self._store.catalogue.file_count()
@@ -143,24 +149,67 @@ class Library:
         """(n, d), read-only, in the order of `ids`."""
         return self._contents.collection(self._contents.space_name(using)).vectors
 
-    def nearest(self, query: Any, k: int = 10, using: str | None = None) -> list[Hit]:
-        """The k images most like an id (which is left out), a file or a vector, best first."""
-        k, using = checks.whole_number(k, "k", 1), self._contents.space_name(using)
-        vectors, hidden = self.vectors(using), self._contents.absent
-        if isinstance(query, int | np.integer):
-            image = checks.image_id(query, len(vectors))
-            vector, hidden = vectors[image], np.append(hidden, image)
-        elif isinstance(query, str | os.PathLike):
-            vector = self._describe(absolute(query), using)
-        elif np.shape(query) == vectors.shape[1:]:
-            vector = checks.vectors([query])[0]
-        else:
-            raise InputError(
-                f"A query is an id, a path or a vector of length {vectors.shape[1]}; "
-                f"this is a {type(query).__name__} of shape {np.shape(query)}."
-            )
-        rows, scores = nearest_rows(vectors, vector, k, hidden)
-        return list(map(Hit, rows.tolist(), scores.tolist()))
+    def nearest(
+        self,
+        query: Any,
+        k: int | None = 10,
+        using: str | None = None,
+        *,
+        radius: float | None = None,
+        measure: str | None = None,
+        grouping: Grouping | str | None = None,
+        inside: int | None = None,
+        outside: int | None = None,
+        collapse: bool = False,
+    ) -> list[Hit]:
+        """The k images most like an id (which is left out), a file or a vector, best first.
+
+        With `k=None` there is no limit but `radius`. A `grouping` lends its learned likeness,
+        and its clusters to `inside` and `outside`. `collapse` keeps one of each set of copies.
+        """
+        scope, default = self._scope(grouping, inside, outside, collapse)
+        return nearest(
+            scope, query, self._contents.space_name(using or default), k, radius, measure
+        )
+
+    def search(
+        self,
+        like: Any = None,
+        text: str | None = None,
+        method: str = DEFAULT_SEARCH,
+        seed: int = 0,
+        using: str | Sequence[str] | None = None,
+        grouping: Grouping | str | None = None,
+        *,
+        inside: int | None = None,
+        outside: int | None = None,
+        collapse: bool = False,
+        **options: Any,
+    ) -> Search:
+        """Start a search from a list of ids, files or vectors, from words, or from both.
+
+        It learns from marks. The other arguments are as for `nearest`; `options` go to the method.
+        """
+        scope, default = self._scope(grouping, inside, outside, collapse)
+        names: Sequence[str | None] = [using] if isinstance(using, str) else using or [default]
+        spaces = list(dict.fromkeys(self._contents.space_name(name) for name in names))
+        single = isinstance(like, str | os.PathLike) or not isinstance(like, Iterable)
+        examples = [] if like is None else [like] if single else list(like)
+        return Search(scope, examples, text, spaces, method, seed, options)
+
+    def export(
+        self, images: Iterable[int], destination: PathLike, format: str | None = None
+    ) -> int:
+        """Write these images as a "csv" table or a folder of copies. Returns how many files."""
+        ids = checks.image_ids(images, len(self))
+        return export_images(self._contents, ids, absolute(destination), format)
+
+    def duplicates(self) -> list[list[int]]:
+        """Groups of exact and near copies, the largest image of each first. Nothing is deleted.
+
+        Exact copies share an id, so a group of one is an image with several `paths`.
+        """
+        return duplicate_groups(self._contents)
 
     def cluster(
         self,
@@ -169,12 +218,14 @@ class Library:
         name: str = "default",
         using: str | None = None,
         seed: int = 0,
+        *,
+        classes: Sequence[str] | None = None,
         **options: Any,
     ) -> Grouping:
         """Sort the images into k clusters, or into as many as there seem to be.
 
         A grouping of the same name is replaced only if it has no corrections.
-        `options` go to the method.
+        With `classes`, there is one cluster for each name. `options` go to the method.
         """
         options = {key: np.asarray(value).tolist() for key, value in options.items()}  # for JSON
         self.check_cluster(k, method, name, seed, **options)
@@ -182,11 +233,16 @@ class Library:
         collection, make = self._contents.collection(using), grouping_method(method)
         if k and k > len(collection):
             raise InputError(f"Cannot make {k:,} clusters from {len(collection):,} images.")
-        labels = make(collection, seed=seed, **options).start(k and int(k))
+        algorithm, decisions = make(collection, seed=seed, **options), Decisions()
+        if classes is None:
+            labels = algorithm.start(k and int(k))
+        elif k not in (None, len(classes)) or len(classes) > MAX_CLUSTERS:
+            raise InputError(f"Give up to {MAX_CLUSTERS:,} classes, and no other k with them.")
+        else:
+            labels, decisions = start_from_names(self._contents, classes)
+        created = [*range(len(decisions.names) or labels.max() + 1)]
+        start = Round("start", Moves.between(labels[:0], labels), decisions, created)
         settings = {"method": method, "using": using, "seed": seed, "options": options}
-        start = Round(
-            "start", Moves.between(labels[:0], labels), created=[*range(labels.max() + 1)]
-        )
         self._store.journal.create(name, settings, start)
         return self.grouping(name)
 
@@ -197,9 +253,7 @@ class Library:
         checks.whole_number(seed, "seed")
         if k is not None and checks.whole_number(k, "k", 1) > MAX_CLUSTERS:
             raise InputError(f"A grouping holds at most {MAX_CLUSTERS:,} clusters, not {k:,}.")
-        known = set(inspect.signature(grouping_method(method)).parameters) - {"collection"}
-        if unknown := sorted(options.keys() - known):
-            raise InputError(f"Method {method!r} has no option {unknown[0]!r}.")
+        checks.options(options, grouping_method(method), method)
         self._store.journal.check_replaceable(checks.name(name, "A grouping's name"))
 
     def grouping(self, name: str = "default") -> Grouping:
@@ -210,16 +264,21 @@ class Library:
         """The names of its groupings."""
         return self._store.journal.names()
 
-    def _describe(self, path: Path, using: str) -> Floats:
-        if using == IMPORTED_SPACE:
-            raise InputError("This library was made from vectors: query it by an id or a vector.")
-        space = feature_space(using)
-        if space.recipe != self._store.catalogue.recipes()[using]:
-            raise StoreError(f"The {using} vectors follow an older recipe. Update the library.")
-        try:
-            picture = decode(read_file(path), space.side)
-        except (OSError, UnreadableImageError) as error:
-            reason = getattr(error, "strerror", error)
-            raise UnreadableImageError(f"Cannot read {path}: {reason}.") from error
-        space.prepare()
-        return space.describe(picture).vector
+    def _scope(
+        self,
+        grouping: Grouping | str | None,
+        inside: int | None,
+        outside: int | None,
+        collapse: bool,
+    ) -> tuple[Scope, str | None]:
+        """What to search, and the grouping's feature space if there is one."""
+        if grouping is None:
+            return Scope(self._contents, None, inside, outside, collapse), None
+        if not isinstance(grouping, Grouping):
+            grouping = self.grouping(grouping)
+        elif grouping._contents is not self._contents:
+            identity, grouping = grouping.identity, self.grouping(grouping.name)
+            if grouping.identity != identity:
+                raise InputError("That grouping belongs to another library.")
+        state = grouping._tracker.state()
+        return Scope(self._contents, state, inside, outside, collapse), grouping.using

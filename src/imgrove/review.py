@@ -18,7 +18,7 @@ class Reviewer:
     def __init__(self) -> None:
         self._shown: dict[int, set[int]] = {}  # by cluster, since the last round
 
-    def review(self, state: State, clusters: int, images: int) -> list[Card]:
+    def review(self, state: State, clusters: int, images: int, hidden: Bools) -> list[Card]:
         fresh = ~state.feedback.judged(len(state.labels))
         fresh[list(state.feedback.skipped.union(*self._shown.values()))] = False
         if state.labels.max() == UNASSIGNED:
@@ -27,13 +27,13 @@ class Reviewer:
         cards: list[Card] = []
         for cluster in np.argsort(-priorities, kind="stable").tolist():
             if len(cards) < clusters and priorities[cluster] and cluster not in state.feedback.junk:
-                chosen = _choose(state, cluster, fresh, images)
+                chosen = _choose(state, cluster, fresh & ~hidden, images)
                 cards += [self._deal(cluster, chosen)] if chosen else []
         return cards
 
-    def card(self, state: State, cluster: int, images: int) -> Card:
+    def card(self, state: State, cluster: int, images: int, hidden: Bools) -> Card:
         """Skipped images come only when there are too few others."""
-        unjudged = ~state.feedback.judged(len(state.labels))
+        unjudged = ~state.feedback.judged(len(state.labels)) & ~hidden
         fresh = unjudged.copy()
         fresh[list(state.feedback.skipped)] = False
         chosen = _choose(state, cluster, fresh, images)

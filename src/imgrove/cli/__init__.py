@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from imgrove.cli import commands, serving
+from imgrove.cli import commands, experiments, searching, serving
 from imgrove.errors import ImgroveError
 
 app = typer.Typer(
@@ -20,9 +20,11 @@ for command in (
     serving.demo,
     commands.index,
     commands.cluster,
-    commands.search,
+    searching.search,
+    searching.duplicates,
     commands.export,
     commands.status,
+    experiments.experiment,
 ):
     app.command()(command)
 

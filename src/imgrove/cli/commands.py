@@ -45,6 +45,9 @@ def cluster(
     method: Method = DEFAULT_METHOD,
     using: Using = None,
     name: Name = "default",
+    classes: Annotated[
+        list[str] | None, Option("--class", help="A class name to start from; repeat it.")
+    ] = None,
     seed: int = 0,
     weight: Annotated[float | None, Option(help="constrained: the cost of a broken link.")] = None,
     store: Store = None,
@@ -56,33 +59,19 @@ def cluster(
     library.check_cluster(k, method, name, seed, **options)
     if folder:
         update(library)
-    clusters = library.cluster(k, method, name, using, seed, **options).clusters()
+    clusters = library.cluster(
+        k, method, name, using, seed, classes=classes or None, **options
+    ).clusters()
     rows = [
         {
             "cluster": c.id,
             "images": c.size,
             "prototype": [*library.paths(c.prototype), c.prototype][0],
         }
+        | ({"name": c.name} if c.name else {})
         for c in clusters
     ]
     show(rows, ("\t".join(map(str, row.values())) for row in rows), as_json)
-
-
-def search(
-    like: Annotated[Path, Option(metavar="FILE", help="An image, in the library or not.")],
-    folder: Folder = None,
-    top: Annotated[int, Option(min=1, help="How many images to list.")] = 10,
-    using: Using = None,
-    store: Store = None,
-    as_json: Json = False,
-) -> None:
-    """List the images most like a file, best first."""
-    library = open_library(folder, store)
-    rows = [
-        {"id": hit.id, "score": round(hit.score, 5), "path": library.paths(hit.id)[0]}
-        for hit in library.nearest(like, top, using)
-    ]
-    show(rows, (str(row["path"]) for row in rows), as_json)
 
 
 def export(

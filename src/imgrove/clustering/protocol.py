@@ -10,6 +10,11 @@ from imgrove.arrays import Bools, Floats, Ints
 from imgrove.clustering.feedback import Feedback
 from imgrove.index.cftree import CFTree
 
+# Images from outside the library, laid out like `Collection.inputs`. An unknown value is NaN.
+Strangers = list[Floats]
+# From the positions of codes to points, of about unit length, whose distances were learned.
+Likeness = Callable[[Floats], Floats]
+
 
 class Derived(Protocol):
     """Arrays that are computed from a whole collection, and extended as it grows."""
@@ -45,6 +50,10 @@ class Collection:
 
     def __len__(self) -> int:
         return len(self.vectors)
+
+    @property
+    def inputs(self) -> list[Floats]:
+        return [self.vectors, *self.details.values()]
 
     @property
     def tree(self) -> CFTree:
@@ -93,6 +102,9 @@ class GroupingMethod(Protocol):
 
     def positions(self, images: Ints) -> Floats:
         """(len(images), any) coordinates in which the method compares images."""
+
+    def likeness(self, labels: Ints, feedback: Feedback) -> Likeness | None:
+        """What the method has learned about which images are alike, if it learns that."""
 
     def confidence(self, labels: Ints, feedback: Feedback) -> Floats:
         """(n,) from 0 to 1: how sure each label is."""

@@ -1,1 +1,1 @@
-"""Simulated people, for measuring methods on labelled collections."""
+"""Simulated people and the papers' experiments, on labelled collections."""

@@ -5,7 +5,15 @@ from math import isqrt
 import numpy as np
 
 from imgrove.arrays import Floats
-from imgrove.features.transformer import Block, GraphBuilder, Linear, Norm, Perceptron, Precision, Weights
+from imgrove.features.transformer import (
+    Block,
+    GraphBuilder,
+    Linear,
+    Norm,
+    Perceptron,
+    Precision,
+    Weights,
+)
 
 LAYERS, HEADS = 12, 6
 PIXEL_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
@@ -18,7 +26,9 @@ def assemble(
     """A graph from grid × grid raw patches to `vector`, and to (name, pooling) of some layers."""
     graph = GraphBuilder(heads=HEADS, epsilon=1e-6, precision=precision)
     positions = weights.tensor("embeddings.position_embeddings")[0]
-    projection = weights.patch_projection("embeddings.patch_embeddings.projection", PIXEL_MEAN, PIXEL_SPREAD)
+    projection = weights.patch_projection(
+        "embeddings.patch_embeddings.projection", PIXEL_MEAN, PIXEL_SPREAD
+    )
     offsets = projection.bias + _resample(positions[1:], grid)
     x = graph.linear("patches", Linear(projection.weight, offsets), exact=True)
     x = graph.node("Concat", weights.tensor("embeddings.cls_token") + positions[0], x, axis=1)
@@ -26,7 +36,10 @@ def assemble(
     for layer in range(1, LAYERS + 1):
         # Outliers in the first perceptron would cause most of the quantising error.
         x = graph.block(
-            x, _block(weights.under(f"encoder.layer.{layer - 1}")), exact_perceptron=layer == 1, first_token=layer == LAYERS
+            x,
+            _block(weights.under(f"encoder.layer.{layer - 1}")),
+            exact_perceptron=layer == 1,
+            first_token=layer == LAYERS,
         )
         if layer in taps:
             name, pooling = taps[layer]

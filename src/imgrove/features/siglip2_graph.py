@@ -6,7 +6,6 @@ from imgrove.features.transformer import Block, GraphBuilder, Linear, Perceptron
 
 LAYERS, HEADS = 12, 12
 HALF_RANGE = np.full(3, 127.5, np.float32)
-EXACT = ()
 
 
 def image_tower(weights: Weights, precision: Precision) -> bytes:
@@ -14,7 +13,9 @@ def image_tower(weights: Weights, precision: Precision) -> bytes:
     graph = GraphBuilder(heads=HEADS, epsilon=1e-6, precision=precision, gelu="tanh")
     positions = weights.tensor("embeddings.position_embedding.weight")
     weight, bias = weights.patch_projection("embeddings.patch_embedding", HALF_RANGE, HALF_RANGE)
-    x = _encode(graph, graph.linear("patches", Linear(weight, bias + positions), exact=True), weights)
+    x = _encode(
+        graph, graph.linear("patches", Linear(weight, bias + positions), exact=True), weights
+    )
     x = graph.norm(x, weights.norm("post_layernorm"))
 
     head = weights.under("head")
@@ -49,7 +50,8 @@ def _encode(graph: GraphBuilder, x: str, weights: Weights) -> str:
             layer.linear("self_attn.out_proj"),
             _perceptron(layer, "layer_norm2"),
         )
-        x = graph.block(x, block, exact_perceptron=index in EXACT)
+        # Huge activations arise in the middle perceptrons, and would ruin an 8-bit scale.
+        x = graph.block(x, block, exact_perceptron=4 <= index < 8)
     return x
 
 

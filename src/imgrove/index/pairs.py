@@ -42,4 +42,5 @@ def _neighbourhoods(tree: CFTree) -> Iterator[tuple[Ints, Ints]]:
             served = np.union1d(order[(before < POOL / 32) & waiting[order]], [entry])
             waiting[served] = False
             pool = np.union1d(order[before < POOL], served)
-            yield tuple(np.concatenate([members[e] for e in part]) for part in (served, pool))
+            rows, others = (np.concatenate([members[e] for e in part]) for part in (served, pool))
+            yield rows, others

@@ -12,6 +12,6 @@ def core_count() -> int:
 
 def on_all_cores(job: Callable[[slice], object], rows: int) -> None:
     """Call `job` on slices that cover `rows`. It must release the interpreter lock to gain."""
-    step = -(-rows // (4 * core_count()))
+    step = rows // (4 * core_count()) + 1
     with ThreadPoolExecutor(core_count()) as pool:
         list(pool.map(job, [slice(start, start + step) for start in range(0, rows, step)]))

@@ -10,9 +10,10 @@ from imgrove.numerics.compiled import kernel
 
 SIDE = 64
 MAX_SHIFT = 0.25  # of the frame, at any edge
+BUSY = 0.4  # a picture with edges in less of its frame than this is a simple one
 
 
-def pyramid(pictures: Ints) -> list[Floats]:
+def pyramid(pictures: Ints) -> tuple[Floats, Floats, Floats, Floats]:
     """(n, 64, 64, 3) bytes as blurred grey at 16, 32 and 64 pixels, and then colour at 16."""
     from scipy.ndimage import gaussian_filter
 
@@ -22,27 +23,34 @@ def pyramid(pictures: Ints) -> list[Floats]:
         grey.reshape(-1, SIDE // step, step, SIDE // step, step).mean(axis=(2, 4))
         for step in (4, 2, 1)
     ]
-    chroma = (colour - grey[..., None]).reshape(-1, 16, 4, 16, 4, 3).mean(axis=(2, 4))
-    blurred = [gaussian_filter(level, (0, 0.8, 0.8), mode="nearest") for level in levels]
-    return [*blurred, np.ascontiguousarray(chroma.transpose(0, 3, 1, 2))]
+    tints = colour.reshape(-1, 16, 4, 16, 4, 3).mean(axis=(2, 4))
+    coarse, middle, fine = [
+        gaussian_filter(level, (0, 0.8, 0.8), mode="nearest") for level in levels
+    ]
+    return (
+        coarse,
+        middle,
+        fine,
+        gaussian_filter(tints.transpose(0, 3, 1, 2).copy(), (0, 0, 0.8, 0.8)),
+    )
 
 
 @kernel
-def compare(coarse: Floats, middle: Floats, fine: Floats, chroma: Floats, pairs: Ints) -> Floats:
+def compare(coarse: Floats, middle: Floats, fine: Floats, tints: Floats, pairs: Ints) -> Floats:
     """(pairs, 3) once aligned: the mismatch of edges overall and at its worst, and of colour."""
     result = np.full((len(pairs), 3), np.inf, np.float32)
     for index in range(len(pairs)):
         a, b = pairs[index]
         warp = np.zeros(4)  # shift and stretch across, then down, as shares of the frame
-        if _align(coarse[a], coarse[b], warp, 12) > 0.25:
+        if _align(coarse[a], coarse[b], warp, 8) > 0.5:
             continue
-        if _align(middle[a], middle[b], warp, 4) > 0.25:
+        if _align(middle[a], middle[b], warp, 4) > 0.3:
             continue
         _align(fine[a], fine[b], warp, 2)
         result[index, 0], result[index, 1] = _edge_mismatch(fine[a], _warped(fine[b], warp))
         tint = 0.0
         for channel in range(3):
-            gaps = np.abs(_warped(chroma[b, channel], warp) - chroma[a, channel])
+            gaps = np.abs(_warped(tints[b, channel], warp) - tints[a, channel])
             tint = max(tint, np.nanmean(gaps))
         result[index, 2] = tint
     return result
@@ -57,7 +65,7 @@ def _warped(picture: Floats, warp: Floats) -> Floats:
         y = row + warp[2] * side + warp[3] * (row - centre)
         for column in range(side):
             x = column + warp[0] * side + warp[1] * (column - centre)
-            if 0 <= x <= side - 1 and 0 <= y <= side - 1:
+            if 1 <= x <= side - 2 and 1 <= y <= side - 2:  # blurring distorts the very edge
                 left, top = min(int(x), side - 2), min(int(y), side - 2)
                 u, v = x - left, y - top
                 upper = (1 - u) * picture[top, left] + u * picture[top, left + 1]
@@ -97,7 +105,10 @@ def _align(fixed: Floats, moving: Floats, warp: Floats, steps: int) -> float:
 
 @kernel
 def _edge_mismatch(a: Floats, b: Floats) -> tuple[float, float]:
-    """The gradients' squared difference over their energy: overall, and in the worst of 8 × 8."""
+    """The gradients' squared difference over their energy: overall, and in the worst of 8 × 8.
+
+    Any two dots or dashes nearly match, so the first is scaled up for simple pictures.
+    """
     side = len(a)
     errors, energies = np.zeros((8, 8)), np.zeros((8, 8))
     for row in range(1, side - 2):
@@ -109,4 +120,7 @@ def _edge_mismatch(a: Floats, b: Floats) -> tuple[float, float]:
                 errors[block] += (ax - bx) ** 2 + (ay - by) ** 2
                 energies[block] += ax**2 + ay**2 + bx**2 + by**2 + 1  # 1 for compression noise
     total = max(energies.sum(), 1.0)
-    return errors.sum() / total, (errors / (energies + total / 64)).max()
+    busy = total**2 / max((energies**2).sum(), 1.0) / 64
+    return errors.sum() / total * max(1.0, BUSY / busy) ** 1.5, (
+        errors / (energies + total / 64)
+    ).max()

@@ -66,6 +66,15 @@ class Catalogue:
         )
         return [image for (image,) in rows]
 
+    def repeated_images(self) -> list[int]:
+        """Images that have more than one file."""
+        sql = "SELECT image FROM files WHERE present GROUP BY image HAVING count(image) > 1"
+        return [image for (image,) in self._database.query(sql)]
+
+    def pixels(self, image: int) -> int:
+        rows = self._database.query("SELECT width * height FROM images WHERE id = ?", image)
+        return rows[0][0] if rows else 0
+
     def files(self) -> list[FileRow]:
         return self._files("1")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imgrove.arrays import Floats, Ints
-from imgrove.clustering.protocol import Collection
+from imgrove.clustering.protocol import Collection, Strangers
 from imgrove.numerics.distances import blocks
 from imgrove.numerics.summaries import summarise
 
@@ -32,7 +32,7 @@ class Codes(NamedTuple):
 
     @classmethod
     def of(cls, collection: Collection, earlier: "Codes | None" = None) -> "Codes":
-        inputs, images = [collection.vectors, *collection.details.values()], len(collection)
+        inputs, images = collection.inputs, len(collection)
         sample = np.sort(np.random.default_rng(0).choice(images, min(images, SAMPLE), False))
         if earlier and images <= 2 * earlier.fitted:
             known, steps, origin, projection, fitted = earlier[:5]
@@ -67,12 +67,21 @@ class Codes(NamedTuple):
     def positions(self, images: Ints | slice) -> Floats:
         return self.values[images] * self.steps
 
+    def encode(self, strangers: Strangers) -> Floats:
+        """Positions for images from outside. An unknown value is taken to be average."""
+        joined = np.concatenate(strangers, axis=1, dtype=np.float32) - self.origin
+        return (np.nan_to_num(joined) @ self.projection).clip(-127, 127) * self.steps
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         return self._asdict()
 
     @classmethod
     def from_arrays(cls, saved: Mapping[str, np.ndarray]) -> "Codes":
         return cls(**saved)
+
+
+def codes_of(collection: Collection) -> Codes:
+    return collection.derived("codes", Codes, lambda earlier: Codes.of(collection, earlier))
 
 
 def _fit(samples: list[Floats]) -> tuple[Floats, Floats, Floats]:

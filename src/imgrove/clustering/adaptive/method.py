@@ -5,7 +5,7 @@ import numpy as np
 from imgrove.arrays import Bools, Floats, Ints
 from imgrove.clustering.adaptive.asking import cluster_worth, telling_rows
 from imgrove.clustering.adaptive.assignment import assign
-from imgrove.clustering.adaptive.codes import Codes
+from imgrove.clustering.adaptive.codes import Codes, codes_of
 from imgrove.clustering.adaptive.evidence import Evidence
 from imgrove.clustering.adaptive.fitting import describe, learn
 from imgrove.clustering.adaptive.mixture import Mixture
@@ -13,7 +13,7 @@ from imgrove.clustering.adaptive.seeding import accompany_new_clusters, reseed, 
 from imgrove.clustering.feedback import UNASSIGNED, Feedback
 from imgrove.clustering.first import first_clusters
 from imgrove.clustering.outline import tally, thinned
-from imgrove.clustering.protocol import Collection
+from imgrove.clustering.protocol import Collection, Likeness
 from imgrove.numerics.distances import blocks, nearest_centre
 from imgrove.numerics.kmeans import centres_of, lloyd
 
@@ -65,6 +65,22 @@ class Adaptive:
     def positions(self, images: Ints) -> Floats:
         return self._codes.positions(images)
 
+    def likeness(self, labels: Ints, feedback: Feedback) -> Likeness | None:
+        """The learned distance, and beside it the chances of each cluster."""
+        if not feedback.pinned:
+            return None
+        evidence, mixture = self._described(labels, feedback)
+        whitening = mixture.metric.whitening
+        whitening = whitening / np.linalg.norm(whitening) * np.float32(0.8)
+        # Chances in a cluster that nobody has confirmed would only echo the first clustering.
+        taught = np.unique(evidence.examples.clusters[evidence.seen])
+
+        def embed(points: Floats) -> Floats:
+            chances = mixture.chances(mixture.scores(points))[:, taught]
+            return np.concatenate([points @ whitening, 0.6 * np.sqrt(chances)], axis=1)
+
+        return embed
+
     def confidence(self, labels: Ints, feedback: Feedback) -> Floats:
         """The model's probability for each image's cluster."""
         evidence, mixture = self._described(labels, feedback)
@@ -92,7 +108,7 @@ class Adaptive:
 
     @property
     def _codes(self) -> Codes:
-        return self._collection.derived("codes", Codes, lambda old: Codes.of(self._collection, old))
+        return codes_of(self._collection)
 
     def _described(self, labels: Ints, feedback: Feedback) -> tuple[Evidence, Mixture]:
         if not (self._latest and self._latest[0] is labels and self._latest[1] is feedback):

@@ -56,6 +56,9 @@ class Constrained:
     def positions(self, images: Ints) -> Floats:
         return self._vectors[images]
 
+    def likeness(self, labels: Ints, feedback: Feedback) -> None:
+        """Its distance is fixed."""
+
     def confidence(self, labels: Ints, feedback: Feedback) -> Floats:
         """The silhouette, moved to the range 0 to 1. It ranks images; it is no probability."""
         return (1 + self._outline(labels).silhouettes(self._vectors, labels)) / 2

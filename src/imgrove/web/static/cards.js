@@ -5,6 +5,7 @@ import { acceptDrops, allowDragging, button, byId, count, element, menu, reconci
 import { marks, moveImage, toggleMark } from "./marks.js";
 import { showNeighbours } from "./neighbours.js";
 import { clusterChoices, clusterName, merge, rename, session, setAside, split, toggleCard } from "./session.js";
+import { showVerdict, verdictButtons } from "./verdicts.js";
 
 export function renderCards() {
   const cards = [...session.cards].filter(([id]) => session.clusters.has(id));
@@ -25,12 +26,8 @@ function describe(node, { id, name, size, confirmed, junk, prototype }) {
 export function renderMarks() {
   for (const node of byId("cards").querySelectorAll(".tile")) {
     const mark = marks.get(Number(node.dataset.image));
-    if (mark) node.dataset.verdict = mark.verdict;
-    else delete node.dataset.verdict;
+    showVerdict(node, mark?.verdict);
     node.querySelector(".destination").textContent = mark?.verdict === "moved" ? `→ ${clusterName(mark.home)}` : "";
-    for (const choice of node.querySelectorAll(".verdicts button")) {
-      choice.ariaPressed = String(choice.value === mark?.verdict);
-    }
   }
 }
 
@@ -68,7 +65,6 @@ function heading(id) {
 }
 
 function tile(image, cluster) {
-  const verdict = (sign, value) => button(sign, () => toggleMark(image, cluster, value), { value, ariaLabel: value });
   const open = () => showNeighbours(image, cluster);
   const node = element(
     "div",
@@ -80,7 +76,7 @@ function tile(image, cluster) {
       thumbnail(image),
     ),
     element("span", { className: "destination" }),
-    element("div", { className: "verdicts" }, verdict("✓", "right"), verdict("✗", "wrong")),
+    verdictButtons((verdict) => toggleMark(image, cluster, verdict)),
   );
   node.dataset.image = image;
   return allowDragging(node, { image, cluster });

@@ -5,10 +5,12 @@ import { describeEstimate, showAudit } from "./audit.js";
 import { renderCards, renderMarks } from "./cards.js";
 import { form, openDialog } from "./dialog.js";
 import { acceptDrops, byId, count, element } from "./dom.js";
+import { showDuplicates } from "./duplicates.js";
 import { showExport } from "./export.js";
 import { renderMap } from "./map.js";
 import { dropMarks, markEvents, marks } from "./marks.js";
 import { startCluster } from "./neighbours.js";
+import { showSearch } from "./search.js";
 import { applyRound, reload, reviewNext, session, sessionEvents, step } from "./session.js";
 
 const openGrouping = (name) => location.assign(`?${new URLSearchParams({ grouping: name })}`);
@@ -16,11 +18,15 @@ const openGrouping = (name) => location.assign(`?${new URLSearchParams({ groupin
 function showNewGrouping() {
   const name = element("input", { type: "text", required: true, placeholder: "Name", ariaLabel: "Name" });
   const k = element("input", { type: "number", min: 1, placeholder: "Clusters (optional)", ariaLabel: "Clusters" });
-  const submit = async () => openGrouping((await post("groupings", { name: name.value, k: Number(k.value) || null })).name);
+  const classes = element("input", { type: "text", placeholder: "Or classes: cat, dog", ariaLabel: "Classes" });
+  const submit = async () => {
+    const names = classes.value.split(",").filter((text) => text.trim());
+    openGrouping((await post("groupings", { name: name.value, k: Number(k.value) || null, classes: names })).name);
+  };
   openDialog(
     "New grouping",
     element("p", {}, "Sort the same images another way. Each grouping has its own clusters and corrections."),
-    form(submit, name, k, element("button", { className: "primary" }, "Cluster")),
+    form(submit, name, k, classes, element("button", { className: "primary" }, "Cluster")),
   );
 }
 
@@ -65,6 +71,9 @@ byId("clear").onclick = () => dropMarks();
 byId("review").onclick = () => reviewNext();
 byId("undo").onclick = () => step("undo");
 byId("redo").onclick = () => step("redo");
+byId("search").onclick = () => showSearch([]);
+byId("duplicates").onclick = () => showDuplicates();
+byId("collapse").onchange = () => reload();
 byId("audit").onclick = () => showAudit();
 byId("export").onclick = showExport;
 acceptDrops(byId("new-cluster"), ({ image }) => startCluster(image));

@@ -4,11 +4,12 @@ import { get, thumbnail } from "./api.js";
 import { closeDialog, openDialog, reporting } from "./dialog.js";
 import { button, element, menu, row } from "./dom.js";
 import { moveImage, setMark } from "./marks.js";
+import { showSearch } from "./search.js";
 import { clusterChoices, create } from "./session.js";
 
 export function startCluster(image) {
   setMark(image, null);
-  create(image);
+  create([image]);
 }
 
 export const showNeighbours = reporting(async (image, cluster) => {
@@ -19,6 +20,7 @@ export const showNeighbours = reporting(async (image, cluster) => {
   };
   const actions = row(
     menu("Move to…", clusterChoices(cluster), closing((home) => moveImage({ image, cluster }, home))),
+    button("Search from this image", () => showSearch([image])),
     button("Start a new cluster", closing(() => startCluster(image))),
   );
   openDialog(

@@ -50,7 +50,7 @@ async function loadOverview() {
 async function deal(clusters) {
   const cards = new Map();
   for (const cluster of new Set(clusters)) {
-    if (session.clusters.has(cluster)) cards.set(cluster, (await post("card", { cluster })).images);
+    if (session.clusters.has(cluster)) cards.set(cluster, (await post("card", { cluster, collapse: byId("collapse").checked })).images);
   }
   return cards;
 }
@@ -61,7 +61,7 @@ async function refresh(...first) {
 }
 
 async function dealReview() {
-  const cards = await post("review", { clusters: REVIEW_CLUSTERS });
+  const cards = await post("review", { clusters: REVIEW_CLUSTERS, collapse: byId("collapse").checked });
   session.cards = new Map(cards.map((card) => [card.cluster, card.images]));
   session.reviewing = true;
   document.querySelector("main").scrollTo(0, 0);
@@ -125,8 +125,8 @@ export const setAside = action(async (cluster, junk) => {
   await loadOverview();
 });
 
-export const create = restructuring(async (image) => {
-  const { cluster } = await post("create", { images: [image] });
+export const create = restructuring(async (images) => {
+  const { cluster } = await post("create", { images });
   await refresh(cluster);
   return `${clusterName(cluster)} created.`;
 });

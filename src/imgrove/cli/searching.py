@@ -1,0 +1,82 @@
+"""The commands that find images."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from imgrove.cli.options import Folder, Json, Store, open_library, say, show
+from imgrove.errors import InputError
+from imgrove.retrieval import DEFAULT_METHOD
+
+
+def search(
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="[FOLDER]", help="The folder of images.")
+    ] = None,
+    like: Annotated[
+        list[Path] | None, Option(metavar="FILE...", help="Examples, in the library or not.")
+    ] = None,
+    unlike: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="An image of the library that is not wanted."),
+    ] = None,
+    text: Annotated[str | None, Option(help="Words. They need the space siglip2.")] = None,
+    top: Annotated[int | None, Option(min=1, help="How many images. Default: 10.")] = None,
+    using: Annotated[list[str] | None, Option(help="A feature space; may be repeated.")] = None,
+    method: Annotated[str | None, Option(help="adaptive, explore, compete or rocchio.")] = None,
+    radius: Annotated[float | None, Option(help="All images within this distance.")] = None,
+    measure: Annotated[str | None, Option(help="A dissimilarity, such as manhattan.")] = None,
+    grouping: Annotated[str | None, Option(help="Use this grouping's learned likeness.")] = None,
+    inside: Annotated[int | None, Option(help="Only this cluster of the grouping.")] = None,
+    outside: Annotated[int | None, Option(help="All but this cluster of the grouping.")] = None,
+    collapse: Annotated[bool, Option("--collapse", help="One of each set of copies.")] = False,
+    export: Annotated[Path | None, Option(help="Also write a .csv, or a folder of copies.")] = None,
+    create: Annotated[bool, Option("--create", help="Make the results a new cluster.")] = False,
+    seed: int = 0,
+    store: Store = None,
+    as_json: Json = False,
+) -> None:
+    """List the images most like some files or some words, best first."""
+    # The parser gives an option one value, so in `--like a b c` the others arrive here.
+    folders = [path for path in paths or [] if path.is_dir() or not like]
+    examples = [*(like or []), *(path for path in paths or [] if path not in folders)]
+    if len(folders) > 1:
+        raise InputError("Give one folder of images.")
+    library = open_library(folders[0] if folders else None, store)
+    if grouping is None and (inside is not None or outside is not None):
+        grouping = "default"
+    target = library.grouping(grouping or "default") if create else None
+    scope: dict[str, Any] = {
+        "grouping": grouping,
+        "inside": inside,
+        "outside": outside,
+        "collapse": collapse,
+    }
+
+    if len(examples) == 1 and len(using or []) < 2 and not (unlike or method) and text is None:
+        k, space = top or (10 if radius is None else None), using[0] if using else None
+        hits = library.nearest(examples[0], k, space, radius=radius, measure=measure, **scope)
+    elif radius is not None or measure is not None:
+        raise InputError("--radius and --measure take one example, one space and no --method.")
+    else:
+        session = library.search(examples, text, method or DEFAULT_METHOD, seed, using, **scope)
+        session.mark(irrelevant=[library.id_of(path) for path in unlike or []])
+        hits = session.next(top or 10)
+
+    if export:
+        say(f"{library.export([hit.id for hit in hits], export):,} files in {export}")
+    if target:
+        say(f"Created cluster {target.create([hit.id for hit in hits])}.")
+    rows = [{"id": i, "score": round(score, 5), "path": library.paths(i)[0]} for i, score in hits]
+    show(rows, (str(row["path"]) for row in rows), as_json)
+
+
+def duplicates(folder: Folder = None, store: Store = None, as_json: Json = False) -> None:
+    """List exact and near copies, the largest first, with a blank line between groups."""
+    library = open_library(folder, store)
+    groups: list[list[Any]] = [
+        [path for image in group for path in library.paths(image)] or list(group)
+        for group in library.duplicates()
+    ]
+    show(groups, ("".join(f"{path}\n" for path in group) for group in groups), as_json)

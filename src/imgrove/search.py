@@ -1,0 +1,90 @@
+"""A search that learns from marks."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from imgrove import checks
+from imgrove.errors import InputError
+from imgrove.index.neighbours import smallest
+from imgrove.nearest import Scope
+from imgrove.queries import Hit, describe, identify, text_similarities
+from imgrove.retrieval import search_method
+from imgrove.retrieval.protocol import Marks, Space
+
+TEXT_CANDIDATES = 1024
+
+
+class Search:
+    """Get one from `Library.search`. It covers the images there were then, and is not stored."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        like: list[Any],
+        text: str | None,
+        using: list[str],
+        method: str,
+        seed: int,
+        options: dict[str, Any],
+    ) -> None:
+        self._contents = contents = scope.contents
+        make, state = search_method(method), scope.state
+        checks.options(options, make, method)
+        if not like and text is None:
+            raise InputError("The query is empty. Give an example in `like`, or some `text`.")
+        found = [identify(contents, query) for query in like]
+        known = list(dict.fromkeys(image for image in found if image is not None))
+        strangers = [query for query, image in zip(like, found, strict=True) if image is None]
+        spaces = []
+        for name in using:
+            space = Space(contents.collection(name), describe(contents, strangers, name))
+            if state and state.collection is space.collection:
+                space = space._replace(likeness=state.method.likeness(state.labels, state.feedback))
+            spaces.append(space)
+        self._images = len(spaces[0].collection)
+        self._words = None if text is None else text_similarities(contents, [text])[:, 0]
+        self._hidden = scope.hidden(known, self._images)
+        self._examples = [*known, *range(self._images, self._images + len(strangers))]
+        self._marks = dict.fromkeys(self._examples, True)
+        self._recent_precision = 1.0
+        self._method = make(spaces, seed=checks.whole_number(seed, "seed"), **options)
+
+    def next(self, count: int = 20) -> list[Hit]:
+        """More images, never one that was given, shown or marked before."""
+        count = checks.whole_number(count, "count", 1)
+        if self._hidden.all():
+            return []
+        relevant = [row for row, mark in self._marks.items() if mark]
+        irrelevant = [row for row, mark in self._marks.items() if not mark]
+        examples = [row for row in self._examples if self._marks[row]]
+        marks = Marks(examples, relevant, irrelevant, self._recent_precision)
+        wanted = np.empty(0, np.int64)
+        if self._words is not None:
+            wanted = smallest(np.where(self._hidden, np.inf, -self._words), TEXT_CANDIDATES)
+        rows, scores = self._method.rank(marks, self._hidden, wanted, count)
+        if self._words is not None and not self._marks:
+            scores = self._words[rows]
+        elif self._words is not None:
+            # Both in their own deviations. The words count for less as examples gather.
+            words = self._words[rows] / max(self._words[rows].std(), 1e-9)
+            scores = scores / max(scores.std(), 1e-9) + words * 2 / np.sqrt(1 + len(relevant))
+        chosen = self._method.draw(marks, rows, scores, count)
+        chosen = chosen[np.argsort(-scores[chosen], kind="stable")]
+        self._hidden[rows[chosen]] = True
+        return list(map(Hit, rows[chosen].tolist(), scores[chosen].tolist()))
+
+    def mark(self, relevant: Iterable[int] = (), irrelevant: Iterable[int] = ()) -> None:
+        """Teach the search. A later mark on an image replaces an earlier one."""
+        good, bad = (checks.image_ids(ids, self._images) for ids in (relevant, irrelevant))
+        if both := sorted({*good} & {*bad}):
+            raise InputError(f"Image {both[0]} cannot be both relevant and irrelevant.")
+        self._marks |= dict.fromkeys(good, True) | dict.fromkeys(bad, False)
+        self._hidden[good + bad] = True
+        if good or bad:
+            self._recent_precision = len(good) / len(good + bad)
+
+    def relevant(self) -> list[int]:
+        """The library's images that were given as examples or marked relevant."""
+        return [row for row, mark in self._marks.items() if mark and row < self._images]

@@ -1,0 +1,107 @@
+"""The routes that find images."""
+
+import tempfile
+import uuid
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, Request, Response
+from pydantic import Base64Bytes, BaseModel, Field
+
+from imgrove.errors import InputError
+from imgrove.retrieval import DEFAULT_METHOD
+from imgrove.search import Search
+from imgrove.web.context import (
+    EscapedJSON,
+    Ids,
+    Result,
+    Text,
+    TheGrouping,
+    TheLibrary,
+    destination_of,
+    one_at_a_time,
+)
+
+KEPT_SEARCHES = 8
+MAX_UPLOAD = 32 << 20
+LISTED_GROUPS = 200
+
+routes = APIRouter(dependencies=[Depends(one_at_a_time)])
+
+
+class Query(BaseModel):
+    like: list[int] = []
+    upload: Base64Bytes | None = Field(None, max_length=MAX_UPLOAD)
+    text: str | None = None
+    method: str = DEFAULT_METHOD  # or "nearest", which alone takes a radius and a measure
+    using: list[str] = []
+    learned: bool = False
+    inside: int | None = None
+    outside: int | None = None
+    collapse: bool = False
+    radius: float | None = None
+    measure: str | None = None
+
+
+def _search(request: Request, key: str) -> Search:
+    if key not in request.app.state.searches:
+        raise InputError("That search is over. Start it again.")
+    return request.app.state.searches[key]
+
+
+TheSearch = Annotated[Search, Depends(_search)]
+
+
+@routes.get("/images/{image}/neighbours")
+def neighbours(library: TheLibrary, image: int, count: int = 24) -> Response:
+    hits = [hit._asdict() for hit in library.nearest(image, count)]
+    return EscapedJSON({"paths": list(map(str, library.paths(image))), "hits": hits})
+
+
+@routes.post("/searches")
+def start(request: Request, library: TheLibrary, grouping: TheGrouping, query: Query) -> Result:
+    scope = query.model_dump(include={"inside", "outside", "collapse"})
+    if query.learned or query.inside is not None or query.outside is not None:
+        scope["grouping"] = grouping
+    key = None
+    with tempfile.TemporaryDirectory() as folder:
+        like: list[Any] = list(query.like)
+        if query.upload is not None:
+            like.append(Path(folder) / "upload")
+            like[-1].write_bytes(query.upload)
+        if query.method != "nearest":
+            search = library.search(like, query.text, query.method, using=query.using, **scope)
+            searches, key, hits = request.app.state.searches, uuid.uuid4().hex, search.next()
+            searches[key] = search
+            for old in list(searches)[:-KEPT_SEARCHES]:
+                del searches[old]
+        elif len(like) == 1 and query.text is None and len(query.using) < 2:
+            limits = query.model_dump(include={"radius", "measure"})
+            hits = library.nearest(like[0], 200, next(iter(query.using), None), **limits, **scope)
+        else:
+            raise InputError("Nearest neighbours take one example, one feature space and no words.")
+    return {"key": key, "hits": [hit._asdict() for hit in hits]}
+
+
+@routes.post("/searches/{key}")
+def carry_on(search: TheSearch, relevant: Ids, irrelevant: Ids) -> Result:
+    search.mark(relevant, irrelevant)
+    return {"hits": [hit._asdict() for hit in search.next()]}
+
+
+@routes.post("/export-images")
+def export(
+    library: TheLibrary, images: Annotated[list[int], Body()], destination: Text
+) -> Response:
+    target = destination_of(destination)
+    return EscapedJSON({"files": library.export(images, target), "destination": str(target)})
+
+
+@routes.get("/duplicates")
+def duplicates(library: TheLibrary) -> Response:
+    groups = library.duplicates()
+    listed = [
+        [{"id": image, "paths": list(map(str, library.paths(image)))} for image in group]
+        for group in groups[:LISTED_GROUPS]
+    ]
+    return EscapedJSON({"total": len(groups), "groups": listed})
