@@ -11,7 +11,7 @@ from imgrove.experiments.person import Person
 from imgrove.queries import Hit
 
 TASKS = {"plankton": 15, "corel5k": 6, "cards:suit": 9, "cards:rank": 4}  # rounds of correction
-QUERIES = 50
+QUERIES = 100
 
 
 class SvmSearch:

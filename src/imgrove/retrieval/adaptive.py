@@ -17,8 +17,9 @@ from imgrove.retrieval.protocol import Marks, Space
 RIDGE = 0.2
 POOL = 4096  # images scored one by one in a round; entries stand in for the rest
 MAX_MARKS = 1000  # of each kind, evenly spaced
-DRY = 0.25  # below this precision, part of a round explores
+DRY = 0.15  # below this precision, part of a round explores
 MOST_EXPLORED = 0.6
+SCOUTS = 512  # random images that exploring chooses from
 
 
 class Adaptive:
@@ -50,7 +51,7 @@ class Adaptive:
         system = _kernel(whitened, whitened) + RIDGE * np.eye(len(marked))
         weights = np.linalg.solve(system, targets).astype(np.float32)
 
-        self._scouts = np.sort(self._rng.choice(open_rows, min(len(open_rows), 512), False))
+        self._scouts = np.sort(self._rng.choice(open_rows, min(len(open_rows), SCOUTS), False))
         rows = open_rows
         if len(open_rows) > 2 * max(POOL, count):
             promise = _kernel(self._entries @ whitening, whitened) @ weights
@@ -59,7 +60,7 @@ class Adaptive:
         return rows, _kernel(self._points(rows) @ whitening, whitened) @ weights
 
     def draw(self, marks: Marks, rows: Ints, scores: Floats, count: int) -> Ints:
-        """The best, and when those have dried up, also the centres of regions not yet seen."""
+        """The best, and when those have dried up, also those farthest from all that was marked."""
         explored = int(count * MOST_EXPLORED * max(0, 1 - marks.recent_precision / DRY))
         best = smallest(-scores, count - explored)
         scouts = np.setdiff1d(self._scouts, rows[best])
@@ -67,16 +68,12 @@ class Adaptive:
             return smallest(-scores, count)
         points = self._points(scouts)
         seen = thinned(np.array(marks.relevant + marks.irrelevant), MAX_MARKS)
-        covered, gaps = (
-            squared_distances(points, self._points(seen)).min(axis=1),
-            squared_distances(points, points),
-        )
+        gaps = squared_distances(points, self._points(seen)).min(axis=1)
         chosen: list[int] = []
         for _ in range(explored):
-            gains = (covered - gaps).clip(0).sum(axis=1) - covered  # a lone outlier gains nothing
-            gains[chosen] = -np.inf
-            chosen.append(int(gains.argmax()))
-            covered = np.minimum(covered, gaps[chosen[-1]])
+            chosen.append(int(gaps.argmax()))
+            gaps = np.minimum(gaps, squared_distances(points, points[chosen[-1:]])[:, 0])
+            gaps[chosen] = -np.inf
         return np.concatenate([best, np.searchsorted(rows, scouts[chosen])])
 
     def _pool(self, promise: Floats, hidden: Bools, size: int) -> Ints:
