@@ -68,6 +68,6 @@ if __name__ == "__main__":
             panel.plot(values, marker=".", label=name)
         panel.set(title=task, xlabel="rounds", ylabel="V-measure")
         panel.locator_params(axis="x", integer=True)
-    panels.flat[0].legend()
+    figure.legend(*panels.flat[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     if args.plot:
         figure.savefig(args.plot, dpi=90)

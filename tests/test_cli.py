@@ -11,6 +11,7 @@ from helpers import imgrove, serving
 from typer.testing import CliRunner
 
 from imgrove.cli import app
+from imgrove.errors import InputError
 
 
 def run(*arguments):
@@ -93,10 +94,24 @@ def test_searching_and_listing_copies(folder, tmp_path):
     run("cluster", folder, "-k", 4)
     stars = [folder / f"00-{colour}-star.png" for colour in ("red", "blue", "green", "yellow")]
     found = run(
-        "search", folder, "--like", *stars[:2], "--unlike", stars[2], "--top", 1, "--create"
+        "search",
+        folder,
+        "--like",
+        stars[0],
+        "--like",
+        stars[1],
+        "--unlike",
+        stars[2],
+        "--top",
+        1,
+        "--create",
     )
     assert found.stdout == f"{stars[3]}\n"
     assert "Created cluster 4" in found.stderr
+    assert json.loads(run("status", folder, "--json").stdout)["groupings"][0]["confirmed"] == 3
+    assert run("search", folder, "--like", *stars[:3], "--top", 1).stdout == f"{stars[3]}\n"
+    with pytest.raises(InputError, match="before each file"):
+        run("search", folder, "--like", stars[0], "--unlike", *stars[1:])
     within = run(
         "search", folder, "--like", stars[1], "--radius", 0, "--export", tmp_path / "a.csv"
     )

@@ -51,10 +51,21 @@ def test_results_and_cards_can_collapse_them(library):
     assert {hit.id for hit in library.nearest(other, 99, collapse=True)} == kept - {other}
     assert {hit.id for hit in library.search(copies[0], collapse=True).next(99)} == kept - {first}
     assert set(grouping.card(0, collapse=True).images) == kept
-    assert set(grouping.review(collapse=True)[0].images) <= kept
+    assert set(library.grouping().review(collapse=True)[0].images) == kept
 
 
 def test_vectors_are_copies_only_when_they_all_but_coincide():
     vectors, _ = blobs()
     vectors[7] = vectors[3] + 1e-4
     assert Library.from_vectors(vectors).duplicates() == [[3, 7]]
+
+
+def test_collapsing_keeps_a_copy_that_is_in_scope(library):
+    first, small = (library.id_of(library.folder / name) for name in ("0.png", "0-small.jpg"))
+    grouping = library.cluster(2)
+    grouping.correct(belongs={0: [first], 1: [small]}, excluded={1: library.duplicates()[0][:2]})
+    other = library.id_of(library.folder / "5.png")
+    assert small in dict(library.nearest(other, 99, grouping=grouping, inside=1, collapse=True))
+    for options in ({}, {"grouping": grouping}, {"measure": "cosine"}):
+        hits = library.nearest(library.paths(small)[0], None, radius=0, collapse=True, **options)
+        assert [hit.id for hit in hits] == [small]

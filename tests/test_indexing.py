@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from imgrove import Library, indexing
 from imgrove.demo import draw_collection
@@ -145,10 +146,11 @@ def test_lost_caches_are_rebuilt_and_the_work_stays(folder):
 def test_recipes_are_never_mixed(folder, model, monkeypatch):
     library = indexed(folder)
     monkeypatch.setattr(model, "recipe", model.recipe._replace(settings={"other": 1}))
+    Image.open(folder / "00-red-star.png").save(query := folder.parent / "query.bmp")
     with pytest.raises(StoreError, match="older recipe"):
-        library.nearest(folder / "00-red-star.png")
+        library.nearest(query)
     assert library.update().read == 16
-    assert library.nearest(folder / "00-red-star.png")[0].score == pytest.approx(1)
+    assert library.nearest(query)[0].score == pytest.approx(1)
 
 
 def test_a_store_serves_one_folder(folder, tmp_path):

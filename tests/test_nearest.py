@@ -86,6 +86,7 @@ def test_corrections_improve_search_on_images_never_judged():
         }
         return np.mean([np.mean(quiet[found] == quiet[i]) for i, found in hits.items()])
 
+    assert precision(grouping=grouping, learned=False) == precision()
     assert precision(grouping=grouping) > precision() + 0.2
 
 

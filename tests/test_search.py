@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from helpers import blobs, members, traits, two_factors
+from PIL import Image
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
@@ -160,9 +161,24 @@ def test_results_become_a_cluster_or_an_export(shapes, tmp_path):
         (lambda library: library.search([0], method="guess"), "rocchio"),
         (lambda library: library.search([0], cooling=1), "no option"),
         (lambda library: library.search([0]).mark([1], [1]), "both"),
+        (lambda library: library.search([0], method="explore", cooling="a"), "from 0 to 1"),
+        (lambda library: library.export([], "none.csv"), "no images"),
         (lambda library: library.cluster(classes=["a", "b"]), "--features siglip2"),
     ],
 )
 def test_bad_queries_name_the_cause(shapes, call, message):
     with pytest.raises(InputError, match=message):
         call(shapes)
+
+
+def test_images_whose_files_have_gone(folder, tmp_path):
+    library = Library.open(folder)
+    library.update()
+    search, away = library.search(library.vectors()[0]), tmp_path / "away.png"
+    library.paths(1)[0].rename(away)
+    Image.open(away).save(folder / "twin.bmp")
+    library.update(["colour"])
+    assert {hit.id for hit in search.next(99)} == set(range(16)) - {1}
+    assert library.nearest(away, 1, "colour") == [(16, 1)]
+    with pytest.raises(InputError, match="no colour vector"):
+        library.search([1], using="colour")

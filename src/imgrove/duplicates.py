@@ -23,12 +23,12 @@ def duplicate_groups(contents: Contents) -> list[list[int]]:
     return [sorted(images, key=catalogue.pixels, reverse=True) for images in found.values()]
 
 
-def redundant(contents: Contents, settled: list[int] | Ints) -> Bools:
-    """(n,) every copy but the first of its group, and every copy of a `settled` image."""
+def redundant(contents: Contents, settled: list[int] | Ints, hidden: Bools) -> Bools:
+    """`hidden`, every copy of a `settled` image, and all but the first open copy of any other."""
     groups = _groups(contents)
-    hidden = np.isin(groups, groups[np.array(settled, int)])
+    hidden = hidden | np.isin(groups, groups[np.array(settled, int)])
     for group in duplicate_groups(contents):
-        hidden[group[1:]] = True
+        hidden[[image for image in group if not hidden[image]][1:]] = True
     return hidden
 
 

@@ -237,9 +237,8 @@ class Grouping:
         return export_grouping(self._contents, self._tracker.state(), target, format)
 
     def _collapsed(self, state: State, collapse: bool) -> Bools:
-        if not collapse:
-            return np.zeros(len(state.labels), bool)
-        return redundant(self._contents, np.flatnonzero(state.feedback.judged(len(state.labels))))
+        judged = state.feedback.judged(len(state.labels))
+        return redundant(self._contents, np.flatnonzero(judged), judged) if collapse else judged
 
     def _level(self, state: State, k: int) -> Change:
         if checks.whole_number(k, "k", 1) > (most := min(len(state.labels), MAX_CLUSTERS)):

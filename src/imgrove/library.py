@@ -1,7 +1,7 @@
 """A library: the images of one folder, or rows of your own vectors."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from pathlib import Path
 from typing import Any
 
@@ -161,13 +161,15 @@ class Library:
         inside: int | None = None,
         outside: int | None = None,
         collapse: bool = False,
+        learned: bool = True,
     ) -> list[Hit]:
         """The k images most like an id (which is left out), a file or a vector, best first.
 
-        With `k=None` there is no limit but `radius`. A `grouping` lends its learned likeness,
-        and its clusters to `inside` and `outside`. `collapse` keeps one of each set of copies.
+        With `k=None` there is no limit but `radius`. A `grouping` lends its clusters to
+        `inside` and `outside`, and its likeness if `learned`. `collapse` keeps one of each copy.
         """
         scope, default = self._scope(grouping, inside, outside, collapse)
+        scope = scope._replace(learned=learned)
         return nearest(
             scope, query, self._contents.space_name(using or default), k, radius, measure
         )
@@ -184,6 +186,7 @@ class Library:
         inside: int | None = None,
         outside: int | None = None,
         collapse: bool = False,
+        learned: bool = True,
         **options: Any,
     ) -> Search:
         """Start a search from a list of ids, files or vectors, from words, or from both.
@@ -194,14 +197,20 @@ class Library:
         names: Sequence[str | None] = [using] if isinstance(using, str) else using or [default]
         spaces = list(dict.fromkeys(self._contents.space_name(name) for name in names))
         single = isinstance(like, str | os.PathLike) or not isinstance(like, Iterable)
+        single = single or (
+            isinstance(like, np.ndarray) and like.ndim == 1 and like.dtype.kind == "f"
+        )
         examples = [] if like is None else [like] if single else list(like)
-        return Search(scope, examples, text, spaces, method, seed, options)
+        return Search(
+            scope._replace(learned=learned), examples, text, spaces, method, seed, options
+        )
 
     def export(
         self, images: Iterable[int], destination: PathLike, format: str | None = None
     ) -> int:
         """Write these images as a "csv" table or a folder of copies. Returns how many files."""
-        ids = checks.image_ids(images, len(self))
+        if not (ids := checks.image_ids(images, len(self))):
+            raise InputError("There are no images to export.")
         return export_images(self._contents, ids, absolute(destination), format)
 
     def duplicates(self) -> list[list[int]]:
@@ -236,6 +245,8 @@ class Library:
         algorithm, decisions = make(collection, seed=seed, **options), Decisions()
         if classes is None:
             labels = algorithm.start(k and int(k))
+        elif not isinstance(classes, Sized):
+            raise InputError("classes must be a list of different names.")
         elif k not in (None, len(classes)) or len(classes) > MAX_CLUSTERS:
             raise InputError(f"Give up to {MAX_CLUSTERS:,} classes, and no other k with them.")
         else:

@@ -7,7 +7,7 @@ import numpy as np
 from imgrove import checks
 from imgrove.arrays import Bools, Floats, Ints
 from imgrove.clustering.adaptive.codes import codes_of
-from imgrove.clustering.protocol import Collection, Strangers
+from imgrove.clustering.protocol import Collection, Likeness
 from imgrove.contents import Contents
 from imgrove.duplicates import redundant
 from imgrove.errors import InputError
@@ -30,6 +30,12 @@ class Scope(NamedTuple):
     inside: int | None = None
     outside: int | None = None
     collapse: bool = False
+    learned: bool = True
+
+    def likeness(self, collection: Collection) -> Likeness | None:
+        if self.learned and (state := self.state) and state.collection is collection:
+            return state.method.likeness(state.labels, state.feedback)
+        return None
 
     def hidden(self, given: list[int], images: int) -> Bools:
         hidden = np.zeros(images, bool)
@@ -41,7 +47,7 @@ class Scope(NamedTuple):
                 hidden |= self.state.labels != self.state.cluster(self.inside)
             if self.outside is not None:
                 hidden |= self.state.labels == self.state.cluster(self.outside)
-        return hidden | redundant(self.contents, given) if self.collapse else hidden
+        return redundant(self.contents, given, hidden) if self.collapse else hidden
 
 
 def nearest(
@@ -51,13 +57,18 @@ def nearest(
     if radius is not None and not (isinstance(radius, int | float | np.number) and radius >= 0):
         raise InputError(f"radius must be a number from 0 up, not {radius!r}.")
     k = len(collection) if k is None else min(checks.whole_number(k, "k", 1), len(collection))
-    image = identify(scope.contents, query)
+    image = identify(scope.contents, query, [using])
     if image is None:
         given = describe(scope.contents, [query], using)
     else:
         given = [values[image : image + 1] for values in collection.inputs]
     own = [image] if image is not None and isinstance(query, int | np.integer) else []
     hidden, vector = scope.hidden(own, len(collection)), given[0][0]
+    if scope.collapse and radius is not None:  # the copy that is kept must be one within reach
+        hidden[:] = True
+        reached = nearest(scope._replace(collapse=False), query, using, None, radius, measure)
+        hidden[[hit.id for hit in reached]] = False
+        hidden = redundant(scope.contents, own, hidden)
 
     if measure is not None:
         distances = np.where(hidden, np.inf, dissimilarities(measure, vector, collection.vectors))
@@ -65,12 +76,20 @@ def nearest(
         distances = distances[rows]
         scores = -distances
     else:
-        if scope.state and scope.state.collection is collection:
-            rows, gaps = _by_likeness(scope.state, given, k, hidden)
+        if likeness := scope.likeness(collection):
+            codes = codes_of(collection)
+            target = codes.encode(given) if image is None else codes.positions(np.array([image]))
+            rows = np.flatnonzero(~hidden)
+            if len(rows) > 8 * RERANKED:
+                rows, _ = _by_distance(collection, vector, max(k, RERANKED), hidden)
+            gaps = squared_norms(likeness(codes.positions(rows)) - likeness(target))
+            best = smallest(gaps, k)
+            rows, gaps = rows[best], gaps[best]
         else:
             rows, gaps = _by_distance(collection, vector, k, hidden)
         distances, scores = np.sqrt(gaps), 1 - gaps / 2
     kept = distances <= (np.inf if radius is None else radius)
+    kept |= rows == image  # rounding must not put an image out of its own reach
     return list(map(Hit, rows[kept].tolist(), scores[kept].tolist()))
 
 
@@ -84,16 +103,3 @@ def _by_distance(
         "probes", EntryCodes, lambda _: EntryCodes.of(collection.tree, vectors)
     )
     return codes.nearest(vectors, vector, k, hidden)
-
-
-def _by_likeness(state: State, given: Strangers, k: int, hidden: Bools) -> tuple[Ints, Floats]:
-    likeness = state.method.likeness(state.labels, state.feedback)
-    if likeness is None:
-        return _by_distance(state.collection, given[0][0], k, hidden)
-    rows = np.flatnonzero(~hidden)
-    if len(rows) > 8 * RERANKED:
-        rows, _ = _by_distance(state.collection, given[0][0], max(k, RERANKED), hidden)
-    codes = codes_of(state.collection)
-    gaps = squared_norms(likeness(codes.positions(rows)) - likeness(codes.encode(given)))
-    best = smallest(gaps, k)
-    return rows[best], gaps[best]

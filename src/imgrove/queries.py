@@ -1,6 +1,7 @@
 """Turns what a person gives as a query into arrays."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,13 +24,19 @@ class Hit(NamedTuple):
     score: float  # higher is better
 
 
-def identify(contents: Contents, query: Any) -> int | None:
-    """The image that a query is: by its id, or by a file's content."""
-    if isinstance(query, int | np.integer):
-        return checks.image_id(query, len(contents))
-    if isinstance(query, str | os.PathLike):
-        return contents.store.catalogue.image_with(digest(_read(query, bytes)))
-    return None
+def identify(contents: Contents, query: Any, using: Sequence[str] = ()) -> int | None:
+    """The image that a query is, by its id or by a file's content, if these spaces hold it."""
+    by_id, image = isinstance(query, int | np.integer), None
+    if by_id:
+        image = checks.image_id(query, len(contents))
+    elif isinstance(query, str | os.PathLike):
+        image = contents.store.catalogue.image_with(digest(_read(query, bytes)))
+    for name in using if image is not None and contents.folder else ():
+        if not contents.collection(name).vectors[image].any():
+            if by_id:
+                raise InputError(f"Image {image} has no {name} vector, as its file is gone.")
+            return None
+    return image
 
 
 def describe(contents: Contents, queries: list[Any], using: str) -> Strangers:

@@ -30,19 +30,17 @@ class Search:
         options: dict[str, Any],
     ) -> None:
         self._contents = contents = scope.contents
-        make, state = search_method(method), scope.state
+        make = search_method(method)
         checks.options(options, make, method)
         if not like and text is None:
             raise InputError("The query is empty. Give an example in `like`, or some `text`.")
-        found = [identify(contents, query) for query in like]
+        found = [identify(contents, query, using) for query in like]
         known = list(dict.fromkeys(image for image in found if image is not None))
         strangers = [query for query, image in zip(like, found, strict=True) if image is None]
-        spaces = []
-        for name in using:
-            space = Space(contents.collection(name), describe(contents, strangers, name))
-            if state and state.collection is space.collection:
-                space = space._replace(likeness=state.method.likeness(state.labels, state.feedback))
-            spaces.append(space)
+        spaces = [
+            Space(collection, describe(contents, strangers, name), scope.likeness(collection))
+            for name, collection in zip(using, map(contents.collection, using), strict=True)
+        ]
         self._images = len(spaces[0].collection)
         self._words = None if text is None else text_similarities(contents, [text])[:, 0]
         self._hidden = scope.hidden(known, self._images)
@@ -54,10 +52,14 @@ class Search:
     def next(self, count: int = 20) -> list[Hit]:
         """More images, never one that was given, shown or marked before."""
         count = checks.whole_number(count, "count", 1)
+        absent = self._contents.absent
+        self._hidden[absent[absent < self._images]] = True
         if self._hidden.all():
             return []
         relevant = [row for row, mark in self._marks.items() if mark]
         irrelevant = [row for row, mark in self._marks.items() if not mark]
+        if not relevant and self._words is None:
+            raise InputError("Every example is marked irrelevant, so nothing is left to look for.")
         examples = [row for row in self._examples if self._marks[row]]
         marks = Marks(examples, relevant, irrelevant, self._recent_precision)
         wanted = np.empty(0, np.int64)

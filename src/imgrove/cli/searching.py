@@ -41,9 +41,14 @@ def search(
     # The parser gives an option one value, so in `--like a b c` the others arrive here.
     folders = [path for path in paths or [] if path.is_dir() or not like]
     examples = [*(like or []), *(path for path in paths or [] if path not in folders)]
+    if strays := [path for path in paths or [] if not path.exists()]:
+        raise InputError(f"{strays[0]} does not exist.")
+    if unlike and len(examples) > len(like or []):
+        raise InputError("With --unlike, put --like or --unlike before each file.")
     if len(folders) > 1:
         raise InputError("Give one folder of images.")
     library = open_library(folders[0] if folders else None, store)
+    learned, found = grouping is not None, list[int]()
     if grouping is None and (inside is not None or outside is not None):
         grouping = "default"
     target = library.grouping(grouping or "default") if create else None
@@ -52,6 +57,7 @@ def search(
         "inside": inside,
         "outside": outside,
         "collapse": collapse,
+        "learned": learned,
     }
 
     if len(examples) == 1 and len(using or []) < 2 and not (unlike or method) and text is None:
@@ -62,12 +68,12 @@ def search(
     else:
         session = library.search(examples, text, method or DEFAULT_METHOD, seed, using, **scope)
         session.mark(irrelevant=[library.id_of(path) for path in unlike or []])
-        hits = session.next(top or 10)
+        hits, found = session.next(top or 10), session.relevant()
 
     if export:
         say(f"{library.export([hit.id for hit in hits], export):,} files in {export}")
     if target:
-        say(f"Created cluster {target.create([hit.id for hit in hits])}.")
+        say(f"Created cluster {target.create(found + [hit.id for hit in hits])}.")
     rows = [{"id": i, "score": round(score, 5), "path": library.paths(i)[0]} for i, score in hits]
     show(rows, (str(row["path"]) for row in rows), as_json)
 

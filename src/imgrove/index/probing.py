@@ -9,7 +9,12 @@ from imgrove.arrays import Bools, Floats, Ints
 from imgrove.index.cftree import CFTree
 from imgrove.index.neighbours import scan, smallest
 from imgrove.numerics.compiled import kernel
-from imgrove.numerics.distances import blocks, squared_distance, squared_distances
+from imgrove.numerics.distances import (
+    blocks,
+    squared_distance,
+    squared_distances,
+    squared_distances_to,
+)
 from imgrove.numerics.summaries import read_only
 
 WANTED_RECALL = 0.98  # at 10, on the trial queries
@@ -56,7 +61,7 @@ class EntryCodes(NamedTuple):
         if 4 * budget > self.images:
             return scan(vectors, query, k, hidden)
         target = read_only((query - self.origin) / self.step)
-        order = _code_distances(self.entries, target).argsort()
+        order = squared_distances_to(self.entries, target).argsort()
         rows, rough = _probe(self.codes, self.rows, self.starts, order, target, hidden, budget)
         rows = np.sort(rows[smallest(rough, 3 * k + 30)])
         best, gaps = scan(vectors[rows], query, k, hidden[rows])
@@ -84,14 +89,6 @@ class EntryCodes(NamedTuple):
                 break
             trial = trial._replace(budget=np.array(trial.budget * 3 // 2))
         return trial
-
-
-@kernel
-def _code_distances(codes: Ints, target: Floats) -> Floats:
-    gaps = np.empty(len(codes), np.float32)
-    for row in range(len(codes)):
-        gaps[row] = squared_distance(codes[row], target)
-    return gaps
 
 
 @kernel

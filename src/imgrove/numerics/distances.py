@@ -35,7 +35,7 @@ def squared_distance(a: Floats, b: Floats) -> float:
 
 @kernel
 def squared_distances_to(points: Floats, target: Floats) -> Floats:
-    """(n,) distances from each of (n, d) points to one (d,) target."""
+    """(n,) distances from each of (n, d) points, or one-byte codes, to one (d,) target."""
     result = np.empty(len(points), np.float32)
     for row in range(len(points)):
         result[row] = squared_distance(points[row], target)

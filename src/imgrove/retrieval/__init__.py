@@ -1,15 +1,14 @@
 """Arrays to rankings: feedback search, dissimilarities and copies."""
 
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from imgrove.errors import InputError
+from imgrove.tables import look_up
 
 if TYPE_CHECKING:
     from imgrove.retrieval.protocol import SearchMethod
 
 DEFAULT_METHOD = "adaptive"
-METHODS = {  # by import path, so that a method's libraries load only when it is used
+METHODS = {
     "adaptive": "imgrove.retrieval.adaptive:Adaptive",
     "explore": "imgrove.retrieval.exploration:Explore",
     "compete": "imgrove.retrieval.exploration:Compete",
@@ -18,6 +17,4 @@ METHODS = {  # by import path, so that a method's libraries load only when it is
 
 
 def search_method(name: str) -> "type[SearchMethod]":
-    if name not in METHODS:
-        raise InputError(f"Unknown search method {name!r}. Choose from: {', '.join(METHODS)}.")
-    return resolve_name(METHODS[name])
+    return look_up(METHODS, name, "search method")

@@ -1,6 +1,7 @@
 """Methods `explore` and `compete`: strategies A and B of Cord, Fournier and Philipp-Foliguet."""
 
 from functools import partial
+from numbers import Real
 
 import numpy as np
 
@@ -105,7 +106,8 @@ class Explore(Compete):
     def __init__(
         self, spaces: list[Space], *, seed: int, temperature: float = 0.5, cooling: float = 0.6
     ) -> None:
-        if not (0 <= temperature < np.inf and 0 <= cooling <= 1):
+        numbers = isinstance(temperature, Real) and isinstance(cooling, Real)
+        if not (numbers and 0 <= temperature < np.inf and 0 <= cooling <= 1):
             raise InputError("temperature must be 0 or more, and cooling from 0 to 1.")
         super().__init__(spaces, seed=seed)
         self._rng, self._temperature, self._cooling = (

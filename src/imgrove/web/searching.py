@@ -9,6 +9,7 @@ from fastapi import APIRouter, Body, Depends, Request, Response
 from pydantic import Base64Bytes, BaseModel, Field
 
 from imgrove.errors import InputError
+from imgrove.images.decode import decode
 from imgrove.retrieval import DEFAULT_METHOD
 from imgrove.search import Search
 from imgrove.web.context import (
@@ -49,6 +50,13 @@ def _search(request: Request, key: str) -> Search:
     return request.app.state.searches[key]
 
 
+def _check_readable(content: bytes) -> None:
+    try:
+        decode(content)
+    except InputError as error:
+        raise InputError(f"Cannot read the example file: {error}.") from error
+
+
 TheSearch = Annotated[Search, Depends(_search)]
 
 
@@ -60,14 +68,15 @@ def neighbours(library: TheLibrary, image: int, count: int = 24) -> Response:
 
 @routes.post("/searches")
 def start(request: Request, library: TheLibrary, grouping: TheGrouping, query: Query) -> Result:
-    scope = query.model_dump(include={"inside", "outside", "collapse"})
-    if query.learned or query.inside is not None or query.outside is not None:
-        scope["grouping"] = grouping
+    scope: dict[str, Any] = query.model_dump(
+        include={"inside", "outside", "collapse", "learned"}
+    ) | {"grouping": grouping}
     key = None
     with tempfile.TemporaryDirectory() as folder:
         like: list[Any] = list(query.like)
         if query.upload is not None:
             like.append(Path(folder) / "upload")
+            _check_readable(query.upload)
             like[-1].write_bytes(query.upload)
         if query.method != "nearest":
             search = library.search(like, query.text, query.method, using=query.using, **scope)

@@ -57,8 +57,7 @@ export function showSearch(like) {
   const tiles = element("div", { className: "tiles" });
   const tally = element("span", { className: "quiet" });
   const path = element("input", { type: "text", required: true, placeholder: "~/found or ~/found.csv", ariaLabel: "Export to" });
-  const verdicts = new Map(like.map((image) => [image, "right"]));
-  let key, shown;
+  let key, shown, verdicts;
 
   const having = (verdict, images) => images.filter((image) => verdicts.get(image) === verdict);
   const relevant = () => having("right", [...verdicts.keys()]);
@@ -91,6 +90,7 @@ export function showSearch(like) {
   async function start() {
     const result = await post("searches", await read());
     key = result.key;
+    verdicts = new Map(like.map((image) => [image, "right"]));
     display(result);
   }
 
