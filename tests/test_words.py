@@ -42,7 +42,7 @@ def names(library, hits):
 def test_both_towers_and_the_tokens_match_transformers():
     space, text = feature_space("siglip2"), str(REFERENCE["text"])
     assert space.tokenise(text) == REFERENCE["tokens"].tolist()
-    assert space.tokenise("word " * 99)[-1] == 1  # cut to length, and still ended
+    assert space.tokenise("word " * 99)[63:] == [1]  # cut to length, and still ended
     np.testing.assert_allclose(space.embed_text(text), REFERENCE["text_vector"], atol=1e-5)
     patches = patches_of(PIXELS, SIDE, PATCH, 0)
     exact = open_graph(build_image_graph("float32")).run(None, {"patches": patches})[0].ravel()

@@ -47,7 +47,8 @@ class Siglip2:
 
     def tokenise(self, text: str) -> list[int]:
         """As in training: lower case, an end token, and padding to exactly 64."""
-        return self._tokenizer.encode(text.lower()).ids
+        tokens = list(self._tokenizer.encode(text.lower()).ids)  # padded, but never cut
+        return tokens if len(tokens) == TOKENS else tokens[: TOKENS - 1] + tokens[-1:]
 
     def embed_text(self, text: str) -> Floats:
         # The table of 256,000 tokens is half of the model, so rows are read from it as needed.
@@ -71,9 +72,7 @@ class Siglip2:
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(MODEL.file("tokenizer.json"))
-        tokenizer.enable_truncation(TOKENS)  # the file sets the padding
-        return tokenizer
+        return Tokenizer.from_file(MODEL.file("tokenizer.json"))
 
 
 def build_image_graph(precision: "Precision") -> bytes:
