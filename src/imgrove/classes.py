@@ -1,6 +1,6 @@
 """The first round of a grouping that starts from the names of its classes."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 import numpy as np
 
@@ -13,11 +13,16 @@ from imgrove.errors import InputError
 from imgrove.queries import text_similarities
 
 
-def start_from_names(contents: Contents, classes: Sequence[str]) -> tuple[Ints, Decisions]:
-    """Each image joins the name that fits it best, and each cluster's best fits anchor it."""
-    names = [checks.name(name, "A class name") for name in classes]
-    if isinstance(classes, str) or not names or len(set(names)) < len(names):
+def class_names(classes: Sequence[str]) -> list[str]:
+    is_list = isinstance(classes, Sized) and not isinstance(classes, str)
+    names = [checks.name(name, "A class name") for name in classes] if is_list else []
+    if not names or len(set(names)) < len(names):
         raise InputError("classes must be a list of different names.")
+    return names
+
+
+def start_from_names(contents: Contents, names: list[str]) -> tuple[Ints, Decisions]:
+    """Each image joins the name that fits it best, and each cluster's best fits anchor it."""
     fits = text_similarities(contents, [f"This is a photo of {name}." for name in names])
     labels, anchors = fits.argmax(axis=1).astype(np.int32), []
     for cluster in range(len(names)):

@@ -106,14 +106,14 @@ class Grouping:
         clusters = checks.whole_number(clusters, "clusters", 1)
         images = checks.whole_number(images, "images", 1)
         state = self._tracker.state()
-        return self._reviewer.review(state, clusters, images, self._collapsed(state, collapse))
+        return self._reviewer.review(state, clusters, images, self._not_to_show(state, collapse))
 
     def card(self, cluster: int, images: int = 21, *, collapse: bool = False) -> Card:
         """The unjudged images most worth looking at in one cluster."""
         state = self._tracker.state()
         images = checks.whole_number(images, "images", 1)
         return self._reviewer.card(
-            state, state.cluster(cluster), images, self._collapsed(state, collapse)
+            state, state.cluster(cluster), images, self._not_to_show(state, collapse)
         )
 
     def correct(self, belongs: Judgements | None = None, excluded: Judgements | None = None) -> int:
@@ -236,7 +236,7 @@ class Grouping:
         target = absolute(destination)
         return export_grouping(self._contents, self._tracker.state(), target, format)
 
-    def _collapsed(self, state: State, collapse: bool) -> Bools:
+    def _not_to_show(self, state: State, collapse: bool) -> Bools:
         judged = state.feedback.judged(len(state.labels))
         return redundant(self._contents, np.flatnonzero(judged), judged) if collapse else judged
 

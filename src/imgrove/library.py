@@ -1,7 +1,7 @@
 """A library: the images of one folder, or rows of your own vectors."""
 
 import os
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from imgrove import checks
 from imgrove.arrays import Floats, Ints
-from imgrove.classes import start_from_names
+from imgrove.classes import class_names, start_from_names
 from imgrove.clustering import DEFAULT_METHOD, grouping_method
 from imgrove.clustering.feedback import Decisions
 from imgrove.contents import IMPORTED_SPACE, Contents
@@ -168,8 +168,7 @@ class Library:
         With `k=None` there is no limit but `radius`. A `grouping` lends its clusters to
         `inside` and `outside`, and its likeness if `learned`. `collapse` keeps one of each copy.
         """
-        scope, default = self._scope(grouping, inside, outside, collapse)
-        scope = scope._replace(learned=learned)
+        scope, default = self._scope(grouping, inside, outside, collapse, learned)
         return nearest(
             scope, query, self._contents.space_name(using or default), k, radius, measure
         )
@@ -193,7 +192,7 @@ class Library:
 
         It learns from marks. The other arguments are as for `nearest`; `options` go to the method.
         """
-        scope, default = self._scope(grouping, inside, outside, collapse)
+        scope, default = self._scope(grouping, inside, outside, collapse, learned)
         names: Sequence[str | None] = [using] if isinstance(using, str) else using or [default]
         spaces = list(dict.fromkeys(self._contents.space_name(name) for name in names))
         single = isinstance(like, str | os.PathLike) or not isinstance(like, Iterable)
@@ -201,9 +200,7 @@ class Library:
             isinstance(like, np.ndarray) and like.ndim == 1 and like.dtype.kind == "f"
         )
         examples = [] if like is None else [like] if single else list(like)
-        return Search(
-            scope._replace(learned=learned), examples, text, spaces, method, seed, options
-        )
+        return Search(scope, examples, text, spaces, method, seed, options)
 
     def export(
         self, images: Iterable[int], destination: PathLike, format: str | None = None
@@ -245,12 +242,11 @@ class Library:
         algorithm, decisions = make(collection, seed=seed, **options), Decisions()
         if classes is None:
             labels = algorithm.start(k and int(k))
-        elif not isinstance(classes, Sized):
-            raise InputError("classes must be a list of different names.")
-        elif k not in (None, len(classes)) or len(classes) > MAX_CLUSTERS:
-            raise InputError(f"Give up to {MAX_CLUSTERS:,} classes, and no other k with them.")
         else:
-            labels, decisions = start_from_names(self._contents, classes)
+            names = class_names(classes)
+            if k not in (None, len(names)) or len(names) > MAX_CLUSTERS:
+                raise InputError(f"Give up to {MAX_CLUSTERS:,} classes, and no other k with them.")
+            labels, decisions = start_from_names(self._contents, names)
         created = [*range(len(decisions.names) or labels.max() + 1)]
         start = Round("start", Moves.between(labels[:0], labels), decisions, created)
         settings = {"method": method, "using": using, "seed": seed, "options": options}
@@ -281,10 +277,11 @@ class Library:
         inside: int | None,
         outside: int | None,
         collapse: bool,
+        learned: bool,
     ) -> tuple[Scope, str | None]:
         """What to search, and the grouping's feature space if there is one."""
         if grouping is None:
-            return Scope(self._contents, None, inside, outside, collapse), None
+            return Scope(self._contents, None, inside, outside, collapse, learned), None
         if not isinstance(grouping, Grouping):
             grouping = self.grouping(grouping)
         elif grouping._contents is not self._contents:
@@ -292,4 +289,4 @@ class Library:
             if grouping.identity != identity:
                 raise InputError("That grouping belongs to another library.")
         state = grouping._tracker.state()
-        return Scope(self._contents, state, inside, outside, collapse), grouping.using
+        return Scope(self._contents, state, inside, outside, collapse, learned), grouping.using

@@ -63,12 +63,14 @@ def nearest(
     else:
         given = [values[image : image + 1] for values in collection.inputs]
     own = [image] if image is not None and isinstance(query, int | np.integer) else []
-    hidden, vector = scope.hidden(own, len(collection)), given[0][0]
+    vector = given[0][0]
     if scope.collapse and radius is not None:  # the copy that is kept must be one within reach
-        hidden[:] = True
+        hidden = np.ones(len(collection), bool)
         reached = nearest(scope._replace(collapse=False), query, using, None, radius, measure)
         hidden[[hit.id for hit in reached]] = False
         hidden = redundant(scope.contents, own, hidden)
+    else:
+        hidden = scope.hidden(own, len(collection))
 
     if measure is not None:
         distances = np.where(hidden, np.inf, dissimilarities(measure, vector, collection.vectors))

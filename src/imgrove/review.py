@@ -32,8 +32,8 @@ class Reviewer:
         return cards
 
     def card(self, state: State, cluster: int, images: int, hidden: Bools) -> Card:
-        """Skipped images come only when there are too few others."""
-        unjudged = ~state.feedback.judged(len(state.labels)) & ~hidden
+        """`hidden` includes the judged. Skipped images come only when there are too few others."""
+        unjudged = ~hidden
         fresh = unjudged.copy()
         fresh[list(state.feedback.skipped)] = False
         chosen = _choose(state, cluster, fresh, images)

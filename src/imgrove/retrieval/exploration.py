@@ -49,9 +49,10 @@ class _MultipleQuery:
         vectors = self._space.collection.vectors
         if self._query - set(query):  # a mark was changed
             self._query, self._sums[:], self._squares[:] = set(), 0, 0
-        if added := self._space.vectors([row for row in query if row not in self._query]).tolist():
+        if added := [row for row in query if row not in self._query]:
+            points = self._space.vectors(added)
             for part in blocks(len(vectors), max(vectors.shape[1], len(added))):
-                similarities = self._between(vectors[part], np.array(added, np.float32))
+                similarities = self._between(vectors[part], points)
                 self._sums[part] += similarities.sum(axis=1)
                 self._squares[part] += (similarities**2).sum(axis=1)
         self._query = set(query)
