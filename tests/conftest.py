@@ -6,6 +6,7 @@ from helpers import unavailable
 from hypothesis import HealthCheck, settings
 
 from imgrove import Library
+from imgrove.clustering import METHODS
 from imgrove.demo import draw_collection
 from imgrove.errors import ModelUnavailableError
 from imgrove.features import DEFAULT_SPACE, feature_space
@@ -27,7 +28,7 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
-@pytest.fixture(params=["adaptive", "constrained"])
+@pytest.fixture(params=list(METHODS))
 def method(request):
     return request.param
 

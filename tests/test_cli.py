@@ -10,7 +10,7 @@ import pytest
 from helpers import imgrove, serving
 from typer.testing import CliRunner
 
-from imgrove.cli import app
+from imgrove.cli import app, experiments
 from imgrove.errors import InputError
 
 
@@ -79,13 +79,18 @@ def test_help_loads_nothing_heavy():
 
 def test_the_manual_names_every_command_and_option():
     manual = (Path(__file__).parents[1] / "docs" / "commands.md").read_text(encoding="utf-8")
-    for command in app.registered_commands:
-        name = command.callback.__name__
-        options = set(re.findall(r"^  (-[\w-]+)", run(name, "--help").stdout, re.MULTILINE))
+    names = [command.callback.__name__ for command in app.registered_commands]
+    names += [f"experiment {c.callback.__name__}" for c in experiments.app.registered_commands]
+    for name in names:
+        options = set(
+            re.findall(r"^  (-[\w-]+)", run(*name.split(), "--help").stdout, re.MULTILINE)
+        )
         assert f"imgrove {name}" in manual
         assert {option for option in options if f"`{option}" not in manual} <= {
             "--help",
             "--browser",
+            "--questions",
+            "--unsupervised",
         }
 
 
@@ -130,5 +135,6 @@ def test_the_exploration_experiment(folder, tmp_path):
     assert json.loads(result.stdout) == {name: [1.0] * 10 for name in ("A", "B", "random")}
     assert {path.name for path in (tmp_path / "out").iterdir()} == {
         "exploration.csv",
+        "exploration.md",
         "exploration.png",
     }

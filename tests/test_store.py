@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imgrove import Library
+from imgrove.clustering.moves import Moves
 from imgrove.errors import StoreError
 from imgrove.store.database import Database
-from imgrove.store.journal import Moves
 
 FIRST = ("CREATE TABLE t (a)", "INSERT INTO t VALUES (1)")
 

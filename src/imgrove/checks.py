@@ -3,6 +3,7 @@
 import inspect
 import operator
 from collections.abc import Iterable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,28 @@ def image_ids(values: Any, images: int) -> list[int]:
     if not isinstance(values, Iterable):
         raise InputError(f"Expected a list of image ids, not {values!r}.")
     return list(dict.fromkeys(image_id(value, images) for value in values))
+
+
+def linked_pairs(
+    together: Any, apart: Any, rows: int, names: tuple[str, str]
+) -> tuple[tuple[int, int, bool], ...]:
+    """Two lists of pairs as one of (row, row, whether together)."""
+    links = []
+    for pairs, what, same in zip((together, apart), names, (True, False), strict=True):
+        for pair in pairs if isinstance(pairs, Iterable) else [pairs]:
+            if not isinstance(pair, Iterable) or len(ends := list(pair)) != 2:
+                raise InputError(f"{what} must be a list of pairs, but holds {pair!r}.")
+            a, b = (whole_number(end, f"Each number in {what}") for end in ends)
+            if max(a, b) >= rows:
+                raise InputError(f"{what} holds {max(a, b)}, but numbers end at {rows - 1}.")
+            links.append((a, b, same))
+    return tuple(links)
+
+
+def weight(value: Any, what: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
+        raise InputError(f"{what} must be 0 or more, not {value!r}.")
+    return float(value)
 
 
 def name(value: Any, what: str, longest: int = MAX_NAME_LENGTH) -> str:

@@ -12,6 +12,7 @@ from imgrove.clustering.accuracy import Estimate
 from imgrove.clustering.division import like_examples
 from imgrove.clustering.feedback import UNASSIGNED, Decisions, Record
 from imgrove.clustering.outline import Outline, tally
+from imgrove.clustering.protocol import Inquirer
 from imgrove.clustering.restructuring import Change, Suggestion
 from imgrove.contents import Contents
 from imgrove.duplicates import redundant
@@ -24,6 +25,7 @@ from imgrove.state import State, Tracker
 MAX_CLUSTERS = 4096
 
 Judgements = Mapping[int, Iterable[int]]  # cluster -> image ids
+Pairs = Iterable[Iterable[int]]
 
 
 class Cluster(NamedTuple):
@@ -129,6 +131,23 @@ class Grouping:
             moved = self._tracker.commit("correct", state.relearned(decisions))
         self._reviewer.forget()
         return moved
+
+    def questions(self, count: int = 10) -> list[tuple[int, int]]:
+        """Pairs of judged images that `constrained` or `hmrf` cannot relate. Others ask nothing."""
+        state, count = self._tracker.state(), checks.whole_number(count, "count", 1)
+        if not isinstance(state.method, Inquirer):
+            return []
+        pairs, absent = state.method.questions(state.labels, state.feedback), {*state.absent}
+        return [pair for pair in pairs if absent.isdisjoint(pair)][:count]
+
+    def answer(self, same: Pairs = (), different: Pairs = ()) -> int:
+        """Say which pairs of images go together, and return how many images changed cluster."""
+        with self._tracker.editing() as state:
+            if not isinstance(state.method, Inquirer):
+                raise InputError(f"Method {self.method!r} takes no answers about pairs.")
+            if not (answers := state.answers(same, different)):
+                return 0
+            return self._tracker.commit("answer", state.relearned(Decisions(answers=answers)))
 
     def create(self, images: Iterable[int]) -> int:
         """Start a cluster from these images, draw in others like them, and return its id."""

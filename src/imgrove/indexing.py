@@ -1,19 +1,17 @@
 """Brings a store up to date with its folder, reading each new file once."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from imgrove.dictionaries import learn_missing, stored_space
 from imgrove.errors import UnreadableImageError
-from imgrove.features.protocol import Description, FeatureSpace
+from imgrove.features.protocol import Description
 from imgrove.images.decode import decode, digest, read_file, thumbnail
 from imgrove.images.scan import FoundFile, scan
-from imgrove.numerics.threads import core_count
+from imgrove.numerics.threads import in_order
 from imgrove.progress import Progress
 from imgrove.store.catalogue import FileRow, ImageRow
 from imgrove.store.folder import Store
@@ -46,7 +44,9 @@ class _Outcome(NamedTuple):
 class Indexer:
     """One update. Worker threads read, decode and describe; only the calling thread writes."""
 
-    def __init__(self, store: Store, folder: Path, spaces: dict[str, FeatureSpace]) -> None:
+    def __init__(self, store: Store, folder: Path, names: list[str]) -> None:
+        learn_missing(store, folder, names)
+        spaces = {name: stored_space(store, name) for name in names}
         self._store, self._folder, self._spaces = store, folder, spaces
         self._catalogue = store.catalogue
         self._caches = {name: store.space(name, space.recipe) for name, space in spaces.items()}
@@ -68,7 +68,7 @@ class Indexer:
         batch: list[_Outcome] = []
         committed = time.monotonic()
         try:
-            for done, outcome in enumerate(_in_order(self._read, work), 1):
+            for done, outcome in enumerate(in_order(self._read, work), 1):
                 batch.append(outcome)
                 progress(done, len(work))
                 if time.monotonic() - committed > COMMIT_SECONDS:
@@ -149,20 +149,3 @@ class Indexer:
 def unreadable_files(store: Store, folder: Path) -> list[Unreadable]:
     rows = store.catalogue.unreadable_files()
     return [Unreadable(folder / row.path, str(row.problem)) for row in rows]
-
-
-def _in_order(
-    read: Callable[[FoundFile], _Outcome], files: Iterable[FoundFile]
-) -> Iterator[_Outcome]:
-    """Like `Executor.map`, but with only a few files in memory at a time."""
-    pool = ThreadPoolExecutor(core_count())
-    running: deque[Future[_Outcome]] = deque()
-    try:
-        for file in files:
-            running.append(pool.submit(read, file))
-            if len(running) > 16 * core_count():
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -12,11 +12,13 @@ from imgrove.arrays import Floats, Ints
 from imgrove.classes import class_names, start_from_names
 from imgrove.clustering import DEFAULT_METHOD, grouping_method
 from imgrove.clustering.feedback import Decisions
+from imgrove.clustering.moves import Moves
+from imgrove.clustering.protocol import Collection
 from imgrove.contents import IMPORTED_SPACE, Contents
 from imgrove.duplicates import duplicate_groups
 from imgrove.errors import InputError, StoreError
 from imgrove.export import export_images
-from imgrove.features import DEFAULT_SPACE, feature_space
+from imgrove.features import DEFAULT_SPACE
 from imgrove.features.protocol import Recipe
 from imgrove.files import PathLike, absolute
 from imgrove.grouping import MAX_CLUSTERS, Grouping
@@ -27,7 +29,7 @@ from imgrove.queries import Hit, identify
 from imgrove.retrieval import DEFAULT_METHOD as DEFAULT_SEARCH
 from imgrove.search import Search
 from imgrove.store.folder import Store, default_store, holds_library
-from imgrove.store.journal import Moves, Round
+from imgrove.store.journal import Round
 
 
 class Library:
@@ -98,9 +100,7 @@ class Library:
         if not self.folder.is_dir():
             raise InputError(f"{self.folder} is not there. Is its drive mounted?")
         wanted = [features] if isinstance(features, str) else features or []
-        spaces = {
-            name: feature_space(name) for name in [*self.features, *wanted] or [DEFAULT_SPACE]
-        }
+        spaces = [*dict.fromkeys([*self.features, *wanted] or [DEFAULT_SPACE])]
         if isinstance(progress, bool):
             progress = ProgressLine() if progress else lambda done, total: None
         with self._store.indexing():
@@ -260,7 +260,8 @@ class Library:
         checks.whole_number(seed, "seed")
         if k is not None and checks.whole_number(k, "k", 1) > MAX_CLUSTERS:
             raise InputError(f"A grouping holds at most {MAX_CLUSTERS:,} clusters, not {k:,}.")
-        checks.options(options, grouping_method(method), method)
+        checks.options(options, make := grouping_method(method), method)
+        make(Collection(np.zeros((1, 1), np.float32)), seed=seed, **options)  # checks their values
         self._store.journal.check_replaceable(checks.name(name, "A grouping's name"))
 
     def grouping(self, name: str = "default") -> Grouping:

@@ -2,16 +2,19 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
+from typing import TypeVar
 
 Progress = Callable[[int, int], None]  # called with (done, total)
+Item = TypeVar("Item")
 
 
 class ProgressLine:
     """Rewrites one line on a terminal. In a log or a notebook, adds a line now and then."""
 
-    def __init__(self) -> None:
+    def __init__(self, doing: str = "Indexing", unit: str = "files") -> None:
+        self._doing, self._unit = doing, unit
         self._live = sys.stderr.isatty()
         self._started = self._shown = 0.0
 
@@ -22,7 +25,7 @@ class ProgressLine:
         if done < total and now - self._shown < (0.2 if self._live else 10):
             return
         self._shown = now
-        line = f"Indexing: {done:,} of {total:,} files"
+        line = f"{self._doing}: {done:,} of {total:,} {self._unit}"
         if now > self._started:
             rate = (done - 1) / (now - self._started)
             line += (
@@ -30,3 +33,11 @@ class ProgressLine:
             )
         end = "\r" if self._live and done < total else "\n"
         print(f"{line:76}" if self._live else line, end=end, file=sys.stderr, flush=True)
+
+
+def counted(items: Sequence[Item], doing: str, unit: str) -> Iterator[Item]:
+    """The items, with a line of progress as each is finished."""
+    line = ProgressLine(doing, unit)
+    for done, item in enumerate(items, 1):
+        yield item
+        line(done, len(items))

@@ -10,8 +10,9 @@ from imgrove import checks
 from imgrove.arrays import Floats
 from imgrove.clustering.protocol import Collection, Strangers
 from imgrove.contents import IMPORTED_SPACE, Contents
+from imgrove.dictionaries import stored_space
 from imgrove.errors import InputError, StoreError, UnreadableImageError
-from imgrove.features import TEXT_SPACE, feature_space
+from imgrove.features import TEXT_SPACE
 from imgrove.features.protocol import Description, FeatureSpace, TextSpace
 from imgrove.files import absolute
 from imgrove.images.decode import decode, digest, read_file
@@ -86,7 +87,7 @@ def _describe(contents: Contents, collection: Collection, query: Any, using: str
 
 
 def _current(contents: Contents, using: str) -> FeatureSpace:
-    space = feature_space(using)
+    space = stored_space(contents.store, using)
     if space.recipe != contents.store.catalogue.recipes()[using]:
         raise StoreError(f"The {using} vectors follow an older recipe. Update the library.")
     return space

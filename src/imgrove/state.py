@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +11,15 @@ from imgrove import checks
 from imgrove.arrays import Floats, Ints
 from imgrove.clustering import grouping_method
 from imgrove.clustering.accuracy import Estimate
+from imgrove.clustering.constrained.neighbourhoods import Neighbourhoods
 from imgrove.clustering.feedback import UNASSIGNED, Decisions, Feedback, Kind, Record
+from imgrove.clustering.moves import Moves
 from imgrove.clustering.obedience import enforce, obey
 from imgrove.clustering.protocol import Collection, GroupingMethod
 from imgrove.clustering.restructuring import Change, Restructurer
 from imgrove.contents import Contents
 from imgrove.errors import InputError
-from imgrove.store.journal import Moves, Round
+from imgrove.store.journal import Round
 from imgrove.timeline import NO_MOVES, Timeline
 
 NAMING_ANCHORS = 8
@@ -83,6 +86,17 @@ class State:
                 )
             records += [Record(image, cluster, Kind.EXCLUDED) for image in images]
         return tuple(dict.fromkeys(records))
+
+    def answers(self, same: Any, different: Any) -> tuple[tuple[int, int, bool], ...]:
+        """Answers about pairs, checked. None may contradict another, or a judgement."""
+        answers = checks.linked_pairs(same, different, len(self.labels), ("same", "different"))
+        decisions = Decisions(answers=answers)
+        if wrong := Neighbourhoods.infer(self.feedback.after(decisions)).contradicted(answers):
+            raise InputError(
+                f"The answer about images {wrong[0]} and {wrong[1]} contradicts another answer, "
+                "or where they were put. Move one of them instead."
+            )
+        return answers
 
     def relearned(self, decisions: Decisions) -> Change:
         """Apply the decisions, and let the method re-sort everything else."""

@@ -4,8 +4,9 @@ import numpy as np
 
 from imgrove.arrays import Ints
 from imgrove.clustering.feedback import Feedback
+from imgrove.clustering.moves import Moves
 from imgrove.errors import StoreError
-from imgrove.store.journal import Journal, Moves, Round
+from imgrove.store.journal import Journal, Round
 
 NO_MOVES = Moves(0, b"")
 
@@ -55,5 +56,6 @@ class Timeline:
     def _apply(self, round_: Round) -> None:
         self.labels = round_.moves.applied_to(self.labels)
         self.feedback.apply(round_.decisions)
+        self.feedback.results.append(round_.moves)
         self.clusters.update(round_.created)
         self.clusters.difference_update(absorbed for _, absorbed, _ in round_.decisions.merges)

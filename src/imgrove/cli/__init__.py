@@ -24,9 +24,9 @@ for command in (
     searching.duplicates,
     commands.export,
     commands.status,
-    experiments.experiment,
 ):
     app.command()(command)
+app.add_typer(experiments.app, name="experiment")
 
 
 def main() -> None:

@@ -12,8 +12,11 @@ from imgrove.cli.options import (
     Method,
     Name,
     Store,
+    Strategy,
     Using,
+    Weight,
     as_records,
+    given,
     open_library,
     show,
     update,
@@ -49,16 +52,17 @@ def cluster(
         list[str] | None, Option("--class", help="A class name to start from; repeat it.")
     ] = None,
     seed: int = 0,
-    weight: Annotated[float | None, Option(help="constrained: the cost of a broken link.")] = None,
+    weight: Weight = None,
+    strategy: Strategy = None,
     store: Store = None,
     as_json: Json = False,
 ) -> None:
     """Index a folder, sort it into clusters, and list them: id, images, a typical file."""
     library = open_library(folder, store, create=True)
-    options = {} if weight is None else {"weight": weight}
+    options = given(weight=weight, strategy=strategy)
     library.check_cluster(k, method, name, seed, **options)
     if folder:
-        update(library)
+        update(library, [using] if using else None)
     clusters = library.cluster(
         k, method, name, using, seed, classes=classes or None, **options
     ).clusters()

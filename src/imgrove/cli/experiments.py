@@ -1,44 +1,112 @@
-"""The command that reruns a paper's experiment."""
+"""The commands that rerun the papers' experiments."""
 
-from enum import StrEnum
-from importlib.util import find_spec
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option, Typer
 
 from imgrove.cli.options import Folder, Json, Store, open_library, say, show, update
-from imgrove.errors import InputError
+
+if TYPE_CHECKING:
+    from imgrove.library import Library
+
+app = Typer(
+    help="Rerun a paper's experiments, on a folder that has one subfolder for each class.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Out = Annotated[Path, Option(metavar="DIR", help="Where to write the table, report and plots.")]
+Spaces = Annotated[list[str] | None, Option(help="Default: the paper's feature spaces.")]
+Seed = Annotated[int, Option(min=0)]
+Repeats = Annotated[int, Option(min=1, help="Runs of each kind, with successive seeds.")]
 
 
-class Experiment(StrEnum):
-    EXPLORATION = "exploration"
-
-
-def experiment(
-    name: Annotated[Experiment, Argument(help="Which experiment.")],
-    out: Annotated[Path, Option(metavar="DIR", help="Where to write the table and the plots.")],
+@app.command()
+def thesis(
+    out: Out,
     folder: Folder = None,
-    using: Annotated[list[str] | None, Option(help="Default: the paper's feature spaces.")] = None,
-    queries: Annotated[int, Option(min=1, help="How many random queries.")] = 100,
-    seed: Annotated[int, Option(min=0)] = 0,
+    using: Spaces = None,
+    method: Annotated[list[str] | None, Option(help="Run only these grouping methods.")] = None,
+    strategy: Annotated[list[int] | None, Option(min=1, max=6)] = None,
+    scenario: Annotated[list[int] | None, Option(min=1, max=7)] = None,
+    errors: Annotated[
+        list[float] | None, Option(min=0, max=1, help="How often the user errs.")
+    ] = None,
+    questions: Annotated[bool, Option(help="Answer those about seeds.")] = True,
+    rounds: Annotated[int, Option(min=0, help="0 leaves the simulated user out.")] = 50,
+    unsupervised: Annotated[bool, Option(help="Run the comparison of chapter 3.")] = True,
+    repeats: Repeats = 3,
+    seed: Seed = 0,
     store: Store = None,
     as_json: Json = False,
 ) -> None:
-    """Rerun a paper's experiment on a folder that has one subfolder for each class."""
-    from imgrove.experiments.exploration import SPACES, compare, report
-    from imgrove.features import DEFAULT_SPACE
+    """Lai's thesis: unsupervised methods, then interactive ones on the first feature space."""
+    from imgrove.clustering import grouping_method
+    from imgrove.experiments.labelled import folder_classes
+    from imgrove.experiments.report import Report
+    from imgrove.experiments.thesis import interactive
+    from imgrove.experiments.thesis import unsupervised as comparison
 
-    if not find_spec("matplotlib"):
-        raise InputError('Plots need matplotlib. Install imgrove\'s extra: pip install ".[plot]"')
-    if any(out.glob(f"{name}.*")):
-        raise InputError(f"{out} already holds this experiment, and is not overwritten.")
-    out.mkdir(parents=True, exist_ok=True)
-    library = open_library(folder, store, create=True)
-    # The first feature space is a library's default, so the paper's must not take that place.
-    update(library, [*(library.features or [DEFAULT_SPACE]), *(using or SPACES)])
+    for name in method or ():
+        grouping_method(name)
+    first = Report(out, "unsupervised") if unsupervised else None
+    second = Report(out, "interactive") if rounds else None
+    using = using or comparison.SPACES[: None if unsupervised else 1]
+    library = _indexed(folder, store, using)
+    images, classes = folder_classes(library)
+    classes, claims = classes[images], []
+    if first:
+        spaces = {name: library.vectors(name)[images] for name in using}
+        rows = comparison.measure(spaces, classes, repeats, seed)
+        for kind in (kind for kind in comparison.SWEPT_DICTIONARIES if kind in using):
+            files = [library.paths(image)[0] for image in images]
+            rows += comparison.sweep_dictionaries(kind, files, classes, seed)
+        claims += comparison.write(rows, first)
+    if second:
+        kinds = int(classes.max()) + 1
+        choices = method or (), strategy or (), scenario or (), errors or ()
+        runs = interactive.plan(kinds, *choices, questions)
+        collection = interactive.collection_of(library, using[0], images)
+        rows = interactive.measure(collection, classes, runs, rounds, repeats, seed)
+        claims += interactive.write(rows, second, kinds)
+    _show_rows(claims, as_json)
+
+
+@app.command()
+def exploration(
+    out: Out,
+    folder: Folder = None,
+    using: Spaces = None,
+    queries: Annotated[int, Option(min=1, help="How many random queries.")] = 100,
+    seed: Seed = 0,
+    store: Store = None,
+    as_json: Json = False,
+) -> None:
+    """Cord, Fournier and Philipp-Foliguet: searching with and without exploration."""
+    from imgrove.experiments.exploration import SPACES, compare, write
+    from imgrove.experiments.report import Report
+
+    report = Report(out, "exploration")
+    library = _indexed(folder, store, using or SPACES)
     say(f"Running {queries} queries.")
     results = compare(library, using or SPACES, queries, seed)
-    report(results, out)
+    write(results, report)
     recalls = {strategy: curves.recall.round(3).tolist() for strategy, curves in results.items()}
     show(recalls, ("\t".join(map(str, [s, *values])) for s, values in recalls.items()), as_json)
+
+
+def _indexed(folder: Path | None, store: Path | None, spaces: Sequence[str]) -> "Library":
+    from imgrove.features import DEFAULT_SPACE
+
+    library = open_library(folder, store, create=True)
+    # The first feature space is a library's default, so the paper's must not take that place.
+    update(library, [*(library.features or [DEFAULT_SPACE]), *spaces])
+    return library
+
+
+def _show_rows(rows: list[dict[str, Any]], as_json: bool) -> None:
+    from imgrove.experiments.report import cell
+
+    show(rows, ("\t".join(cell(value, 3) for value in row.values()) for row in rows), as_json)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from imgrove.clustering import METHODS
 from imgrove.errors import InputError, StoreError
 
 if TYPE_CHECKING:
@@ -24,7 +25,9 @@ Store = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Name = Annotated[str, Option(help="The grouping's name.")]
 K = Annotated[int | None, Option("-k", help="How many clusters. Default: chosen from the images.")]
-Method = Annotated[str, Option(help="adaptive or constrained.")]
+Method = Annotated[str, Option(help=", ".join(METHODS))]
+Weight = Annotated[float | None, Option(help="constrained, hmrf: the cost of a broken link.")]
+Strategy = Annotated[int | None, Option(help="constrained, hmrf: how to deduce links, 1 to 6.")]
 Using = Annotated[str | None, Option(help="The feature space. Default: the library's first.")]
 
 
@@ -48,6 +51,10 @@ def update(library: "Library", features: list[str] | None = None) -> "UpdateRepo
     if report.missing:
         say(f"{report.missing:,} files are no longer there. Their images keep their decisions.")
     return report
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def as_records(unreadable: "Iterable[Unreadable]") -> list[dict[str, Any]]:

@@ -4,7 +4,20 @@ from typing import Annotated
 
 from typer import Option
 
-from imgrove.cli.options import Folder, K, Method, Name, Store, open_library, say, update
+from imgrove.cli.options import (
+    Folder,
+    K,
+    Method,
+    Name,
+    Store,
+    Strategy,
+    Using,
+    Weight,
+    given,
+    open_library,
+    say,
+    update,
+)
 from imgrove.clustering import DEFAULT_METHOD
 
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
@@ -16,6 +29,9 @@ def serve(
     k: K = None,
     method: Method = DEFAULT_METHOD,
     name: Name = "default",
+    using: Using = None,
+    weight: Weight = None,
+    strategy: Strategy = None,
     store: Store = None,
     port: Port = 0,
     browser: Browser = True,
@@ -26,15 +42,16 @@ def serve(
     with listen(port) as listener:  # first, so that a busy port does not show only after indexing
         library = open_library(folder, store, create=True)
         is_new = name.strip() not in library.groupings()
+        options = given(weight=weight, strategy=strategy)
         if is_new:
-            library.check_cluster(k, method, name)
+            library.check_cluster(k, method, name, **options)
         if library.folder and (folder or library.folder.is_dir()):
-            update(library)
+            update(library, [using] if using else None)
         if is_new:
             say("Clustering. The first run after installing also compiles, which takes a while.")
-            library.cluster(k, method, name)
-        elif k is not None or method != DEFAULT_METHOD:
-            say(f"Reopening {name!r} as it is. For another -k or --method, give another --name.")
+            library.cluster(k, method, name, using, **options)
+        elif k is not None or method != DEFAULT_METHOD or using or options:
+            say(f"Reopening {name!r} as it is. For other options, give another --name.")
         library.grouping(name).clusters()
         say("Your work is saved as you go. Stop with Ctrl+C.")
         run(library, name.strip(), listener, open_browser=browser)

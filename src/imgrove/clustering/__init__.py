@@ -11,6 +11,9 @@ DEFAULT_METHOD = "adaptive"
 METHODS = {
     "adaptive": "imgrove.clustering.adaptive.method:Adaptive",
     "constrained": "imgrove.clustering.constrained.method:Constrained",
+    "hmrf": "imgrove.clustering.constrained.hmrf:Hmrf",
+    "rocchio": "imgrove.clustering.rocchio:Rocchio",
+    "cluster-level": "imgrove.clustering.cluster_level:ClusterLevel",
 }
 
 

@@ -1,6 +1,7 @@
 """What the person has decided, round by round, and what that adds up to."""
 
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imgrove.arrays import Bools, Ints
+from imgrove.clustering.moves import Moves
 
 UNASSIGNED = -1  # the label of an image that no cluster may take
 CONTRADICTION = 3  # so many exclusions from a cluster in one round outdate its anchors
@@ -38,6 +40,14 @@ class Decisions(NamedTuple):
     skipped: tuple[tuple[int, list[int]], ...] = ()  # (cluster, images shown but not judged)
     names: tuple[tuple[int, str], ...] = ()
     junk: tuple[tuple[int, bool], ...] = ()
+    answers: tuple[tuple[int, int, bool], ...] = ()  # (image, image, whether they go together)
+
+    def verdicts(self) -> dict[int, tuple[list[int], list[int]]]:
+        """For each cluster, the images that belong to it and those that do not."""
+        verdicts: dict[int, tuple[list[int], list[int]]] = {}
+        for image, cluster, kind in self.records:
+            verdicts.setdefault(cluster, ([], []))[kind is Kind.EXCLUDED].append(image)
+        return verdicts
 
 
 @dataclass
@@ -52,9 +62,12 @@ class Feedback:
     skipped: set[int] = field(default_factory=set)
     names: dict[int, str] = field(default_factory=dict)
     junk: set[int] = field(default_factory=set)
+    results: list[Moves] = field(default_factory=list)  # of each finished round of the history
+    # A grouping keeps each id to its meaning. In the thesis's experiments nothing does.
+    stable_ids: bool = True
 
     def copy(self) -> "Feedback":
-        return replace(self, **{name: value.copy() for name, value in vars(self).items()})
+        return replace(self, **{name: copy(value) for name, value in vars(self).items()})
 
     def after(self, decisions: Decisions) -> "Feedback":
         later = self.copy()

@@ -1,7 +1,7 @@
 """Where clusters lie and how wide they are, at a cost that stops growing with their size."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,14 @@ class Outline(NamedTuple):
     def prototype(self, positions: Positions, cluster: int) -> int:
         """The sampled image with the highest silhouette."""
         rows = self.samples[np.searchsorted(self.ids, cluster)]
-        return int(rows[self.silhouettes(positions(rows), np.full(len(rows), cluster)).argmax()])
+        return int(self.extremes(positions, cluster, rows, 1)[0])
+
+    def extremes(self, positions: Positions, cluster: int, images: Any, count: int) -> Ints:
+        """The two ends of the images' silhouettes in a cluster: of 21, the best 11 and worst 10."""
+        images = np.asarray(images)
+        widths = self.silhouettes(positions(images), np.full(len(images), cluster))
+        ranked = images[np.argsort(-widths, kind="stable")]
+        return np.concatenate([ranked[: count - count // 2], ranked[len(ranked) - count // 2 :]])
 
     def plane(self) -> Floats:
         """(k, 2) the centres on their first two principal axes."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol, Self, TypeVar, cast
+from typing import Protocol, Self, TypeVar, cast, runtime_checkable
 
 import numpy as np
 
@@ -116,3 +116,11 @@ class GroupingMethod(Protocol):
         self, labels: Ints, feedback: Feedback, cluster: int, candidates: Ints, count: int
     ) -> Ints:
         """The `count` of a cluster's `candidates` to show, the surest first."""
+
+
+@runtime_checkable
+class Inquirer(Protocol):
+    """A method that learns from answers about pairs of images."""
+
+    def questions(self, labels: Ints, feedback: Feedback) -> list[tuple[int, int]]:
+        """Pairs of which it would like to know whether they go together."""

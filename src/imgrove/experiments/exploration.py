@@ -1,13 +1,13 @@
 """The experiment of Cord, Fournier and Philipp-Foliguet: strategies A and B, and random drawing."""
 
-import csv
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from imgrove.arrays import Bools, Floats, Ints
+from imgrove.arrays import Bools, Floats
 from imgrove.errors import InputError
+from imgrove.experiments.labelled import folder_classes
+from imgrove.experiments.report import Report, Row
 from imgrove.library import Library
 from imgrove.search import Search
 
@@ -20,15 +20,6 @@ STRATEGIES = {"A": "explore", "B": "compete", "random": None}
 class Curves(NamedTuple):
     recall: Floats  # (ROUNDS,) after each round
     precision: Floats  # at RECALLS, in the ranking that the last round leaves
-
-
-def folder_classes(library: Library) -> tuple[Ints, Ints]:
-    """The images that have a file, and each image's class: its parent folder, or else -1."""
-    parents = [str(paths[0].parent) if (paths := library.paths(i)) else "" for i in library.ids]
-    names, classes = np.unique(["", *parents], return_inverse=True)
-    if len(names) < 3:
-        raise InputError("An experiment needs a folder with one subfolder for each class.")
-    return np.flatnonzero(classes[1:]), classes[1:] - 1
 
 
 def play(search: Search, wanted: Bools, rounds: int = ROUNDS) -> list[list[int]]:
@@ -73,23 +64,17 @@ def _curves(shown: list[list[int]], rest: list[int], wanted: Bools) -> Curves:
     return Curves(found / total, needed / ranks[needed - 1])
 
 
-def report(results: dict[str, Curves], folder: Path) -> None:
-    """Write exploration.csv and exploration.png."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
-    by_round, by_recall = figure.subplots(1, 2)
-    with open(folder / "exploration.csv", "x", newline="", encoding="utf-8") as table:
-        writer = csv.writer(table)
-        writer.writerow(["strategy", "round", "recall", "precision"])
+def write(results: dict[str, Curves], report: Report) -> None:
+    rows: list[Row] = []
+    with report.figure("exploration", 2) as (by_round, by_recall):
         for name, (recall, precision) in results.items():
-            writer.writerows((name, r, f"{value:.4f}", "") for r, value in enumerate(recall, 1))
-            writer.writerows(
-                (name, "", f"{r:.2f}", f"{p:.4f}") for r, p in zip(RECALLS, precision, strict=True)
-            )
+            rows += [{"strategy": name, "round": r, "recall": v} for r, v in enumerate(recall, 1)]
+            rows += [
+                {"strategy": name, "recall": r, "precision": p}
+                for r, p in zip(RECALLS, precision, strict=True)
+            ]
             by_round.plot(range(1, ROUNDS + 1), recall, marker=".", label=name)
             by_recall.plot(RECALLS, precision, marker=".")
-    by_round.set(xlabel=f"rounds of {SHOWN}", ylabel="recall")
-    by_recall.set(xlabel="recall", ylabel=f"precision after {ROUNDS} rounds")
-    by_round.legend()
-    figure.savefig(folder / "exploration.png", dpi=90)
+        by_round.set(xlabel=f"rounds of {SHOWN}", ylabel="recall")
+        by_recall.set(xlabel="recall", ylabel=f"precision after {ROUNDS} rounds")
+    report.save_rows(rows)

@@ -10,6 +10,12 @@ TEXT_SPACE = "siglip2"
 SPACES = {
     "dinov2-small": "imgrove.features.dinov2:Dinov2Small",
     "siglip2": "imgrove.features.siglip2:Siglip2",
+    "classic": "imgrove.features.classic:Classic",
+    "sift": "imgrove.features.words:sift",
+    "rgsift": "imgrove.features.words:rgsift",
+    "csift": "imgrove.features.words:csift",
+    "rgbsift": "imgrove.features.words:rgbsift",
+    "opponentsift": "imgrove.features.words:opponentsift",
     "colour": "imgrove.features.histograms:Colour",
     "texture": "imgrove.features.histograms:Texture",
     "cooccurrence": "imgrove.features.histograms:Cooccurrence",

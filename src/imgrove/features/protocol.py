@@ -40,3 +40,19 @@ class TextSpace(Protocol):
     """A feature space in which words have vectors too."""
 
     def embed_text(self, text: str) -> Floats: ...
+
+
+@runtime_checkable
+class LearnedSpace(Protocol):
+    """A feature space that describes nothing until it has a dictionary, learned from images."""
+
+    def sample(self, picture: Picture) -> Floats: ...
+
+    def learn(self, samples: list[Floats]) -> Floats: ...
+
+    def with_dictionary(self, dictionary: Floats) -> FeatureSpace: ...
+
+
+class WithoutModel:
+    def prepare(self) -> None:
+        """There is nothing to fetch."""

@@ -88,7 +88,7 @@ class CFTree:
     def insert(self, vectors: Floats) -> None:
         """Add (m, d) vectors one by one. A full tree is rebuilt with a larger threshold."""
         while len(vectors):
-            placed = self._insert(Summaries(np.ones(len(vectors)), vectors, np.zeros(len(vectors))))
+            placed = self._insert(Summaries.of_points(vectors))
             self.entry_of = np.concatenate([self.entry_of, placed])
             vectors = vectors[len(placed) :]
             if len(vectors):

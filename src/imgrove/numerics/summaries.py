@@ -19,6 +19,10 @@ class Summaries(NamedTuple):
     means: Floats  # (m, d) float32
     scatters: Floats  # (m,)
 
+    @classmethod
+    def of_points(cls, points: Floats) -> "Summaries":
+        return cls(np.ones(len(points)), points, np.zeros(len(points)))
+
     @property
     def variances(self) -> Floats:
         """(m,) mean squared distance to the mean: the square of BIRCH's radius."""

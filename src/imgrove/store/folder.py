@@ -27,6 +27,7 @@ from imgrove.store.journal import Journal
 from imgrove.store.migrations import LIBRARY
 
 DATABASE, IMPORTED, CACHE = "library.sqlite", "vectors.npy", "cache"
+DICTIONARY = "dictionary.npy"
 
 
 def data_home() -> Path:
@@ -70,6 +71,14 @@ class Store:
 
     def space(self, name: str, recipe: Recipe) -> SpaceCache:
         return SpaceCache(self.path / CACHE, name, recipe)
+
+    def dictionary(self, space: str) -> Floats | None:
+        path = self.path / f"{space}.{DICTIONARY}"
+        return np.load(path) if path.exists() else None
+
+    def save_dictionary(self, space: str, dictionary: Floats) -> None:
+        with replacing(self.path / f"{space}.{DICTIONARY}") as file:
+            np.save(file, dictionary, allow_pickle=False)
 
     def save_imported(self, vectors: Floats) -> None:
         with replacing(self.path / IMPORTED) as file:

@@ -4,39 +4,15 @@ import getpass
 import json
 import os
 import uuid
-import zlib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from imgrove.arrays import Ints
 from imgrove.clustering.feedback import Decisions, Kind, Record
+from imgrove.clustering.moves import Moves
 from imgrove.errors import StoreError
 from imgrove.store.database import Database
-
-
-class Moves(NamedTuple):
-    """The labels that a round changed, packed: a bit for each image, then the new labels."""
-
-    images: int
-    packed: bytes
-
-    @classmethod
-    def between(cls, before: Ints, after: Ints) -> "Moves":
-        changed = np.ones(len(after), bool)
-        changed[: len(before)] = before != after[: len(before)]
-        raw = np.packbits(changed).tobytes() + after[changed].astype("<i4").tobytes()
-        return cls(len(after), zlib.compress(raw, 1))
-
-    def applied_to(self, before: Ints) -> Ints:
-        raw, mask_bytes = zlib.decompress(self.packed), -(-self.images // 8)
-        changed = np.unpackbits(np.frombuffer(raw, np.uint8, mask_bytes), count=self.images)
-        after = np.resize(before, self.images).astype(np.int32, copy=False)
-        after[changed.view(bool)] = np.frombuffer(raw, "<i4", offset=mask_bytes)
-        return after
 
 
 class Round(NamedTuple):

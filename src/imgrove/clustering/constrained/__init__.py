@@ -1,1 +1,1 @@
-"""Method `constrained`: the interactive model of Lai's thesis (2013), chapter 5."""
+"""Methods `constrained` and `hmrf`: clustering under links between images (Lai, 2013)."""

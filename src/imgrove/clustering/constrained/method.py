@@ -1,84 +1,69 @@
-"""The rounds of Lai's model, and its choice of images by silhouette."""
+"""The rounds of Lai's model: entries are split, linked, and sorted again."""
 
 from functools import cached_property
 
 import numpy as np
 
-from imgrove.arrays import Bools, Floats, Ints
-from imgrove.clustering.constrained.links import HardestPairs
-from imgrove.clustering.constrained.neighbourhoods import split_entries
-from imgrove.clustering.constrained.objective import descend, diameter, joining_costs
+from imgrove import checks
+from imgrove.arrays import Floats, Ints
+from imgrove.clustering.constrained.links import Strategy
+from imgrove.clustering.constrained.neighbourhoods import Neighbourhoods
+from imgrove.clustering.constrained.objective import diameter, settle
+from imgrove.clustering.constrained.penalties import Penalties
+from imgrove.clustering.constrained.seeds import seed_questions, split_entries
+from imgrove.clustering.constrained.strategies import STRATEGIES
 from imgrove.clustering.feedback import Feedback
 from imgrove.clustering.first import first_clusters
-from imgrove.clustering.identity import keep_ids
+from imgrove.clustering.fixed import FixedDistance
 from imgrove.clustering.outline import Outline, tally
 from imgrove.clustering.protocol import Collection
 from imgrove.errors import InputError
 from imgrove.index.cftree import CFTree
-from imgrove.numerics.distances import nearest_centre
+from imgrove.numerics.summaries import Summaries
 
 
-class Constrained:
+class Constrained(FixedDistance):
     """`weight` is the cost of breaking a link between two images, relative to distortion."""
 
-    def __init__(self, collection: Collection, *, seed: int, weight: float = 1.0) -> None:
-        if not 0 <= weight < np.inf:
-            raise InputError(f"weight must be 0 or more, not {weight}.")
-        self._collection, self._seed, self._weight = collection, seed, weight
-        self._vectors = collection.vectors
-        self._pairs = HardestPairs(self._vectors)
-        self._latest: tuple[Ints, Outline] | None = None
+    def __init__(
+        self, collection: Collection, *, seed: int, weight: float = 1.0, strategy: int = 6
+    ) -> None:
+        super().__init__(collection, seed=seed)
+        if checks.whole_number(strategy, "strategy", 1) not in STRATEGIES:
+            raise InputError(f"strategy must be from 1 to {len(STRATEGIES)}, not {strategy}.")
+        self._weight, self._make_strategy = checks.weight(weight, "weight"), STRATEGIES[strategy]
+        self._strategy: Strategy | None = None
 
     def start(self, k: int | None) -> Ints:
         tree = self._tree_for(k or 1)
         entries, rng = tree.entries, np.random.default_rng(self._seed)
         return first_clusters(entries.means, entries.counts, k, rng)[tree.entry_of]
 
-    def regroup(self, labels: Ints, feedback: Feedback) -> Ints:
-        outline = self._outline(labels)
-        tree = self._tree_for(len(outline.ids))
-        neighbourhoods, must, cannot = self._pairs.links(feedback.history)
-        entries, entry_of = split_entries(tree, self._vectors, neighbourhoods)
-        costs = joining_costs(entries, entry_of[must], entry_of[cannot], self._widest, self._weight)
+    def questions(self, labels: Ints, feedback: Feedback) -> list[tuple[int, int]]:
+        tree = self._tree_for(int(np.count_nonzero(tally(labels))))
+        return seed_questions(tree, self._vectors, Neighbourhoods.infer(feedback))
 
+    def _recluster(self, places: Ints, outline: Outline, feedback: Feedback) -> Ints:
+        if not (self._strategy and self._strategy.replay.leads_to(feedback)):
+            self._strategy = self._make_strategy(self._vectors, feedback)
+        sets, links = self._strategy.links(feedback)
+        entries, entry_of = self._entries(sets, len(outline.ids))
+        penalties = Penalties.of(entries, entry_of, sets, links, self._widest, self._weight)
+        labels, centres = self._starting_point(places, outline.clusters.means, sets)
         current = np.zeros(len(entries.counts), np.int64)
-        current[entry_of[labels >= 0]] = np.searchsorted(outline.ids, labels[labels >= 0])
-        pinned, homes = feedback.pins()
-        current[entry_of[pinned]] = np.searchsorted(outline.ids, homes)
+        for images in (np.flatnonzero(labels >= 0), feedback.pins()[0]):  # pinned images prevail
+            current[entry_of[images]] = labels[images]
         rng = np.random.default_rng([self._seed, len(feedback.history)])
-        *_, (result, _) = descend(entries, costs, current, outline.clusters.means, rng)
-        return keep_ids(outline.ids[result][entry_of], labels, feedback)
+        return settle(entries, penalties, current, centres, rng)[0][entry_of]
 
-    def place(self, labels: Ints, feedback: Feedback) -> Ints:
-        outline = self._outline(labels)
-        return outline.ids[nearest_centre(self._vectors[len(labels) :], outline.clusters.means)]
+    def _entries(self, sets: Neighbourhoods, k: int) -> tuple[Summaries, Ints]:
+        """What is sorted, and where each image lies in it."""
+        return split_entries(self._tree_for(k), self._vectors, sets)
 
-    def positions(self, images: Ints) -> Floats:
-        return self._vectors[images]
-
-    def likeness(self, labels: Ints, feedback: Feedback) -> None:
-        """Its distance is fixed."""
-
-    def confidence(self, labels: Ints, feedback: Feedback) -> Floats:
-        """The silhouette, moved to the range 0 to 1. It ranks images; it is no probability."""
-        return (1 + self._outline(labels).silhouettes(self._vectors, labels)) / 2
-
-    def priorities(self, labels: Ints, feedback: Feedback, fresh: Bools) -> Floats:
-        """The thesis leaves this to the person. Large clusters that were seen little come first."""
-        return tally(labels, fresh) / (1 + tally(labels, ~fresh) / 21) ** 2
-
-    def choose(
-        self, labels: Ints, feedback: Feedback, cluster: int, candidates: Ints, count: int
-    ) -> Ints:
-        """The two ends of the silhouettes: of 21, the prototype, 10 typical and 10 doubtful."""
-        widths = self._outline(labels).silhouettes(self._vectors[candidates], labels[candidates])
-        ranked = candidates[np.argsort(-widths, kind="stable")]
-        return np.concatenate([ranked[: count - count // 2], ranked[len(ranked) - count // 2 :]])
-
-    def _outline(self, labels: Ints) -> Outline:
-        if self._latest is None or self._latest[0] is not labels:
-            self._latest = labels, Outline.of(self.positions, labels)
-        return self._latest[1]
+    def _starting_point(
+        self, labels: Ints, centres: Floats, sets: Neighbourhoods
+    ) -> tuple[Ints, Floats]:
+        return labels, centres
 
     @cached_property
     def _widest(self) -> float:

@@ -1,22 +1,24 @@
-"""Neighbourhoods, seeds and the splitting of entries (the thesis's section 5.2.4)."""
+"""Neighbourhoods: the sets of images that the person wants together (Lai, section 5.2.4)."""
 
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from imgrove.arrays import Floats, Ints
+from imgrove.arrays import Bools, Ints
 from imgrove.clustering.feedback import Feedback
-from imgrove.index.cftree import CFTree
-from imgrove.numerics.distances import nearest_centre
-from imgrove.numerics.summaries import Summaries, members_of, summarise
+
+Answer = tuple[int, int, bool]  # two images, and whether they go together
 
 
-class Neighbourhoods(NamedTuple):
-    """Sets of images that belong together, and the pairs of sets that do not.
+@dataclass
+class Neighbourhoods:
+    """The images confirmed in a cluster form the neighbourhood named by its id.
 
-    A cluster's positives form the neighbourhood named by its id. A negative that is positive
-    nowhere forms one alone, named -1 - image.
+    Any other is named -1 - its first image: a negative that is positive nowhere, or what
+    answers about pairs have joined.
     """
 
     of: dict[int, int]  # image -> neighbourhood
@@ -25,67 +27,103 @@ class Neighbourhoods(NamedTuple):
 
     @classmethod
     def infer(cls, feedback: Feedback) -> "Neighbourhoods":
-        of = {image: -1 - image for image in feedback.excluded} | feedback.anchors | feedback.pinned
-        members: dict[int, list[int]] = {}
-        for image in sorted(of):
-            members.setdefault(of[image], []).append(image)
-        cannot = {
-            (min(of[image], cluster), max(of[image], cluster))
-            for image, clusters in feedback.excluded.items()
-            for cluster in clusters
-            if cluster in members and cluster != of[image]
-        }
-        return cls(of, {name: tuple(images) for name, images in members.items()}, cannot)
+        """Where clusters have no lasting ids, only a shared image joins two rounds' positives."""
+        sets = _Sets()
+        if feedback.stable_ids:
+            for image, cluster in (feedback.anchors | feedback.pinned).items():
+                sets.find(image, cluster)
+            for image, clusters in feedback.excluded.items():
+                own = sets.find(image)
+                for cluster in clusters & sets.members.keys():
+                    sets.oppose(own, cluster)
+        for a, b, same in _latest_first(feedback):
+            (sets.join if same else sets.oppose)(sets.find(a), sets.find(b))
+        names = {old: old if old >= 0 else -1 - min(rows) for old, rows in sets.members.items()}
+        return cls(
+            {image: names[name] for image, name in sets.of.items()},
+            {names[name]: tuple(sorted(rows)) for name, rows in sets.members.items()},
+            {
+                (names[a], names[b])
+                for a, foes in sets.foes.items()
+                for b in foes
+                if names[a] < names[b]
+            },
+        )
 
-    def together(self, a: int, b: int) -> bool:
-        return a in self.of and self.of[a] == self.of.get(b)
+    @cached_property
+    def names(self) -> Ints:
+        """Ascending. A neighbourhood's place here is its group."""
+        return np.array(sorted(self.members), np.int64)
 
-    def apart(self, a: int, b: int) -> bool:
-        known = a in self.of and b in self.of
-        return known and tuple(sorted((self.of[a], self.of[b]))) in self.cannot
+    @cached_property
+    def images(self) -> Ints:
+        return np.fromiter(self.of, np.int64)
 
+    def groups_of(self, images: Ints) -> Ints:
+        """The group of each image, or -1."""
+        return self._groups[np.minimum(images, len(self._groups) - 1)]
 
-def split_entries(
-    tree: CFTree, vectors: Floats, neighbourhoods: Neighbourhoods
-) -> tuple[Summaries, Ints]:
-    """The entries once those in conflict are split, and each image's entry. The tree is unchanged.
+    def groups_named(self, pairs: Iterable[tuple[int, int]]) -> Ints:
+        """(m, 2) groups, for pairs of names."""
+        return np.searchsorted(self.names, np.array(list(pairs), np.int64).reshape(-1, 2))
 
-    A seed is the part of a neighbourhood in one entry. Each seed of a split entry becomes an
-    entry, and the remaining images join the nearest seed.
-    """
-    images = np.fromiter(neighbourhoods.of, np.int64)
-    names, groups = np.unique(np.fromiter(neighbourhoods.of.values(), int), return_inverse=True)
-    cannot = np.searchsorted(names, np.array(list(neighbourhoods.cannot), int).reshape(-1, 2))
-    entries = len(tree.entries.counts)
-    conflicted = _in_conflict(tree.entry_of[images], groups, cannot, entries, len(names))
-    if not len(conflicted):
-        return tree.entries, tree.entry_of
+    def together(self, pairs: Ints) -> Bools:
+        a, b = self.groups_of(pairs).T
+        return (a == b) & (a >= 0)
 
-    group_of = np.full(len(vectors), -1)
-    group_of[images] = groups
-    entry_of, members = tree.entry_of.copy(), members_of(tree.entry_of, entries)
-    parts, next_entry = [tree.entries], entries
-    for entry in conflicted:
-        rows = members[entry]
-        points, seeded = vectors[rows], group_of[rows] >= 0
-        seeds, seed_of = np.unique(group_of[rows[seeded]], return_inverse=True)
-        local = nearest_centre(points, summarise(points[seeded], seed_of, len(seeds)).means)
-        local[seeded] = seed_of
-        parts.append(summarise(points, local, len(seeds)))
-        entry_of[rows] = next_entry + local
-        next_entry += len(seeds)
-    kept = np.setdiff1d(np.arange(next_entry), conflicted)
-    renumbered = np.zeros(next_entry, np.int32)
-    renumbered[kept] = np.arange(len(kept))
-    joined = Summaries(*map(np.concatenate, zip(*parts, strict=True)))
-    return joined.take(kept), renumbered[entry_of]
+    def apart(self, pairs: Ints) -> Bools:
+        groups, key = np.sort(self.groups_of(pairs), axis=1), [len(self.names), 1]
+        return np.isin(groups @ key, self.groups_named(self.cannot) @ key) & (groups[:, 0] >= 0)
+
+    def contradicted(self, answers: Iterable[Answer]) -> list[int] | None:
+        """The images of the first answer that does not hold."""
+        rows = np.array(list(answers), np.int64).reshape(-1, 3)
+        holds = np.where(rows[:, 2], self.together(rows[:, :2]), self.apart(rows[:, :2]))
+        return None if holds.all() else rows[holds.argmin(), :2].tolist()
+
+    @cached_property
+    def _groups(self) -> Ints:
+        groups = np.full(self.images.max(initial=0) + 2, -1)
+        groups[self.images] = np.searchsorted(self.names, list(self.of.values()))
+        return groups
 
 
-def _in_conflict(entry_of: Ints, group_of: Ints, cannot: Ints, entries: int, groups: int) -> Ints:
-    """Entries with a cannot-link inside them, or both kinds of link to one other entry."""
-    seeds = sparse.csr_array((np.ones(len(entry_of)), (entry_of, group_of)), (entries, groups))
-    apart = sparse.csr_array((np.ones(len(cannot)), tuple(cannot.T)), (groups, groups))
-    mixed = np.flatnonzero(np.diff(seeds.indptr) > 1)  # an entry of one seed cannot be split
-    # An entry is must-linked to itself, so one test covers both conditions.
-    both = (seeds[mixed] @ seeds.T).multiply(seeds[mixed] @ (apart + apart.T) @ seeds.T)
-    return mixed[both.sum(axis=1) > 0]
+def _latest_first(feedback: Feedback) -> Iterator[Answer]:
+    for decisions in reversed(feedback.history):
+        yield from decisions.answers
+        if not feedback.stable_ids:
+            for positives, negatives in decisions.verdicts().values():
+                for hub in positives[:1]:
+                    yield from ((hub, image, True) for image in positives)
+                    yield from ((hub, image, False) for image in negatives)
+
+
+class _Sets:
+    """Disjoint sets, some opposed. What contradicts the present state is ignored."""
+
+    def __init__(self) -> None:
+        self.of: dict[int, int] = {}
+        self.members: dict[int, list[int]] = {}
+        self.foes: dict[int, set[int]] = defaultdict(set)
+
+    def find(self, image: int, default: int | None = None) -> int:
+        if image not in self.of:
+            self.of[image] = name = -1 - image if default is None else default
+            self.members.setdefault(name, []).append(image)
+        return self.of[image]
+
+    def oppose(self, a: int, b: int) -> None:
+        if a != b:
+            self.foes[a].add(b)
+            self.foes[b].add(a)
+
+    def join(self, a: int, b: int) -> None:
+        if a == b or min(a, b) >= 0 or b in self.foes[a]:  # only the person merges clusters
+            return
+        if b >= 0 or (a < 0 and len(self.members[a]) < len(self.members[b])):
+            a, b = b, a
+        self.of.update(dict.fromkeys(self.members[b], a))
+        self.members[a] += self.members.pop(b)
+        for foe in self.foes.pop(b, ()):
+            self.foes[foe].remove(b)
+            self.oppose(foe, a)

@@ -1,84 +1,95 @@
-"""Minimises the constrained objective over entries (the thesis's section 5.2.6).
+"""Minimises the constrained objective over entries (Lai, section 5.2.6).
 
     J = sum over entries of N(i) D(i, its centre)
       + sum over broken must-links of w N(i) N(j) D(i, j)
       + sum over broken cannot-links of w N(i) N(j) (Dmax - D(i, j))
 
 Equation 5.1 has no N(i) in its first term. Its centres are weighted by count all the same,
-and only with that factor does moving them never raise J.
+and only with that factor does moving them never raise J. With one image in each entry, J is
+the objective of HMRF k-means (equation 4.23).
 """
 
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 
 from imgrove.arrays import Floats, Ints
+from imgrove.clustering.constrained.penalties import Penalties, move
+from imgrove.clustering.fixed import MAX_ITERATIONS
 from imgrove.numerics.compiled import kernel
-from imgrove.numerics.distances import blocks, squared_distances, squared_norms
+from imgrove.numerics.distances import blocks, squared_distances
+from imgrove.numerics.partition import Partition
 from imgrove.numerics.summaries import Summaries
 
-MAX_ITERATIONS = 100
 
-
-def diameter(points: Floats) -> float:
-    """Dmax: the largest squared distance between two points."""
+def diameter(points: Floats, most: int = 8192) -> float:
+    """Dmax: the largest squared distance among the `most` points farthest from the mean."""
+    if len(points) > most:
+        mean = points.mean(axis=0, keepdims=True)
+        reach = [squared_distances(points[part], mean) for part in blocks(*points.shape)]
+        points = points[np.argpartition(np.concatenate(reach)[:, 0], -most)[-most:]]
     parts = blocks(len(points), len(points))
     return max(float(squared_distances(points[part], points[part.start :]).max()) for part in parts)
 
 
-def joining_costs(
-    entries: Summaries, must: Ints, cannot: Ints, widest: float, weight: float
-) -> sparse.csr_array:
-    """Symmetric (m, m): what J gains when two entries share a cluster. Links are (links, 2)."""
-    must, cannot = (np.unique(np.sort(links, axis=1), axis=0) for links in (must, cannot))
-    must = must[must[:, 0] != must[:, 1]]
-    a, b = np.concatenate([must, cannot]).T
-    gaps = np.empty(len(a))
-    for part in blocks(len(a), entries.means.shape[1]):
-        gaps[part] = squared_norms(entries.means[a[part]] - entries.means[b[part]])
-    # Splitting can put two entries farther apart than any two of the tree's.
-    widest = gaps.max(initial=widest)
-    costs = np.where(np.arange(len(a)) < len(must), -gaps, widest - gaps)
-    costs *= weight * entries.counts[a] * entries.counts[b]
-    upper = sparse.csr_array((costs, (a, b)), (len(entries.counts),) * 2)
-    return upper + upper.T
-
-
 def descend(
     entries: Summaries,
-    costs: sparse.csr_array,
+    penalties: Penalties,
     labels: Ints,
     centres: Floats,
     rng: np.random.Generator,
 ) -> Iterator[tuple[Ints, Floats]]:
     """The labels and centres after each re-assignment and re-estimation, until nothing moves."""
-    links = costs.indptr.astype(np.int64), costs.indices.astype(np.int64), costs.data
+    partition = Partition(entries.means, entries.counts, centres)
+    linked = labels[penalties.entries].astype(np.int64)
+    table = penalties.table(linked, len(centres))
     for iteration in range(MAX_ITERATIONS):
-        distortion = squared_distances(entries.means, centres) * entries.counts[:, None]
-        previous, labels = labels, labels.astype(np.int64)
-        while _reassign(distortion, *links, labels, rng.permutation(len(labels))):
-            pass
-        clusters = entries.pooled(labels, len(centres))
-        centres = np.where(clusters.counts[:, None] > 0, clusters.means, centres)
+        distortion = squared_distances(penalties.means, centres)
+        for _ in range(MAX_ITERATIONS):
+            if not _reassign(penalties, table, distortion, linked, rng.permutation(len(linked))):
+                break
+        previous, labels = labels, partition.nearest(centres)
+        labels[penalties.entries] = linked
+        centres = partition.means(labels)[1]
         yield labels, centres
         if iteration and np.array_equal(labels, previous):
             return
 
 
+def settle(
+    entries: Summaries,
+    penalties: Penalties,
+    labels: Ints,
+    centres: Floats,
+    rng: np.random.Generator,
+) -> tuple[Ints, Floats]:
+    return deque(descend(entries, penalties, labels, centres, rng), maxlen=1)[0]
+
+
+def objective(entries: Summaries, penalties: Penalties, labels: Ints) -> float:
+    """J, but for a constant."""
+    k, linked = int(labels.max()) + 1, labels[penalties.entries].astype(np.int64)
+    shared = penalties.table(linked, k)[np.arange(len(linked)), linked].sum() / 2
+    return float(entries.pooled(labels, k).scatters.sum() + shared)
+
+
 @kernel
 def _reassign(
-    distortion: Floats, starts: Ints, partners: Ints, costs: Floats, labels: Ints, order: Ints
+    penalties: Penalties, table: Floats, distortion: Floats, labels: Ints, order: Ints
 ) -> int:
     """Move each entry in turn to its cheapest cluster (equation 5.3). Returns how many moved."""
     moved = 0
     for entry in order:
-        totals, size = distortion[entry].copy(), distortion[entry, labels[entry]]
-        for link in range(starts[entry], starts[entry + 1]):
-            totals[labels[partners[link]]] += costs[link]
-            size += abs(costs[link])
-        best = totals.argmin()
-        if totals[best] < totals[labels[entry]] - 1e-9 * size:  # so that rounding cannot cycle
+        count, old = penalties.counts[entry], labels[entry]
+        best, least = old, count * distortion[entry, old] + table[entry, old]
+        least -= 1e-9 * abs(least)  # so that rounding moves nothing
+        for cluster in range(table.shape[1]):
+            cost = count * distortion[entry, cluster] + table[entry, cluster]
+            if cost < least:
+                best, least = cluster, cost
+        if best != old:
+            move(penalties, table, entry, old, best)
             labels[entry] = best
             moved += 1
     return moved

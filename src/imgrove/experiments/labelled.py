@@ -1,0 +1,16 @@
+"""The classes of a folder that has one subfolder for each."""
+
+import numpy as np
+
+from imgrove.arrays import Ints
+from imgrove.errors import InputError
+from imgrove.library import Library
+
+
+def folder_classes(library: Library) -> tuple[Ints, Ints]:
+    """The images that have a file, and each image's class: its parent folder, or else -1."""
+    parents = [str(paths[0].parent) if (paths := library.paths(i)) else "" for i in library.ids]
+    names, classes = np.unique(["", *parents], return_inverse=True)
+    if len(names) < 3:
+        raise InputError("An experiment needs a folder with one subfolder for each class.")
+    return np.flatnonzero(classes[1:]), classes[1:] - 1

@@ -1,0 +1,96 @@
+"""The measures of a clustering in Lai's thesis, section 3.4."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import entr
+from sklearn import metrics
+
+from imgrove import checks
+from imgrove.arrays import Floats, Ints
+from imgrove.errors import InputError
+from imgrove.numerics.distances import blocks, squared_distances, squared_norms
+from imgrove.numerics.summaries import summarise
+
+MAX_PAIRED = 4096  # measures over all pairs take a random sample of so many vectors
+
+
+def internal_measures(
+    vectors: Any, labels: Any, *, beta: float = 0.5, sigma: float = 0.125**0.5, seed: int = 0
+) -> dict[str, float]:
+    """Equations 3.19 to 3.31, under Euclidean distance. What is undefined is NaN.
+
+    `sigma` is the width of the Gaussian separation, and `beta` the weight of compactness
+    against it in the overall quality.
+    """
+    points = checks.vectors(vectors)
+    own = _numbered(labels, len(points))
+    clusters = summarise(points, own, k := int(own.max()) + 1)
+    whole = clusters.pooled(np.zeros(k, int), 1)
+    parts = blocks(*points.shape)
+    reach = sum(np.sqrt(squared_norms(points[p] - clusters.means[own[p]])).sum() for p in parts)
+    gaps = np.sqrt(squared_distances(clusters.means, clusters.means), dtype=float)
+    np.fill_diagonal(gaps, 0)
+    a, b = np.triu_indices(k, 1)
+    pairs = clusters.counts[a] * clusters.counts[b]
+
+    rows = np.random.default_rng(seed).permutation(len(points))[:MAX_PAIRED]
+    first, second = np.triu_indices(len(rows), 1)
+    between = np.sqrt(squared_distances(points[rows], points[rows]), dtype=float)
+    np.fill_diagonal(between, 0)
+    p, q = between[first, second], gaps[own[rows[first]], own[rows[second]]]
+    silhouette = np.nan
+    if 1 < len(np.unique(own[rows])) < len(rows):
+        silhouette = metrics.silhouette_score(between, own[rows], metric="precomputed")
+    compactness = _ratio(np.sqrt(clusters.variances).mean(), np.sqrt(whole.variances[0]))
+    gaussian = _ratio(np.exp(-(gaps[a, b] ** 2) / (2 * sigma**2)).sum(), len(a))
+    hubert = _ratio(p @ q, len(p))
+    return {
+        "homogeneity": _ratio(reach, len(points)),
+        "compactness": compactness,
+        "separation": _ratio(pairs @ gaps[a, b], pairs.sum()),
+        "gaussian_separation": gaussian,
+        "overall_quality": beta * compactness + (1 - beta) * gaussian,
+        "silhouette": float(silhouette),
+        "hubert": hubert,
+        "normalised_hubert": _ratio(hubert - p.mean() * q.mean(), p.std() * q.std())
+        if len(p)
+        else np.nan,
+    }
+
+
+def external_measures(classes: Any, labels: Any, *, beta: float = 0.5) -> dict[str, float]:
+    """Equations 3.32 to 3.62. `beta` weighs cluster entropy against class entropy."""
+    own = _numbered(labels, np.size(classes))
+    truth = _numbered(classes, len(own))
+    table = metrics.cluster.contingency_matrix(truth, own)
+    class_sizes, cluster_sizes = table.sum(axis=1, keepdims=True), table.sum(axis=0)
+    cluster_entropy = entr(table / cluster_sizes).sum(axis=0) @ cluster_sizes / len(own)
+    class_entropy = entr(table / class_sizes).sum(axis=1) @ class_sizes[:, 0] / len(own)
+    best_f = (2 * table / (class_sizes + cluster_sizes)).max(axis=1)
+    (neither, only_cluster), (only_class, both) = (
+        metrics.cluster.pair_confusion_matrix(truth, own) / 2
+    )
+    margins: Floats = np.array([both, neither])[:, None] + [only_class, only_cluster]
+    return {
+        "purity": _ratio(table.max(axis=0).sum(), len(own)),
+        "entropy": _ratio(cluster_entropy, np.log(len(table))),
+        "overall_entropy": float(beta * cluster_entropy + (1 - beta) * class_entropy),
+        "f_measure": _ratio(best_f @ class_sizes[:, 0], len(own)),
+        "v_measure": float(metrics.v_measure_score(truth, own)),
+        "gamma": _ratio(both * neither - only_class * only_cluster, np.sqrt(margins.prod())),
+        "rand": float(metrics.rand_score(truth, own)),
+        "jaccard": _ratio(both, both + only_class + only_cluster),
+        "fowlkes_mallows": float(metrics.fowlkes_mallows_score(truth, own)),
+        "mirkin": float(2 * (only_class + only_cluster)),
+    }
+
+
+def _numbered(labels: Any, rows: int) -> Ints:
+    if np.shape(labels) != (rows,) or not rows:
+        raise InputError(f"Expected one label for each of {rows} rows, not {np.shape(labels)}.")
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _ratio(above: Any, below: Any) -> float:
+    return float(above / below) if below else np.nan
