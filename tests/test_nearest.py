@@ -4,7 +4,8 @@ from helpers import blobs, members, two_factors
 from scipy.spatial.distance import cdist, jensenshannon
 from scipy.stats import entropy
 
-from imgrove import Library, nearest
+from imgrove import Library
+from imgrove.clustering import protocol
 from imgrove.errors import InputError
 from imgrove.experiments.person import Person
 from imgrove.index import pairs
@@ -21,7 +22,7 @@ def ids(hits):
 
 @pytest.mark.parametrize(("classes", "spread", "probes"), [(300, 0.5, True), (1, 1, False)])
 def test_probing_keeps_its_recall_whatever_the_data(monkeypatch, classes, spread, probes):
-    monkeypatch.setattr(nearest, "EXACT_VALUES", 0)
+    monkeypatch.setattr(protocol, "EXACT_VALUES", 0)
     vectors, _ = blobs(30_000, classes, 64, spread)
     library = Library.from_vectors(vectors + 100)
     true = cdist(vectors[:60], vectors).argsort(axis=1)[:, 1:11]
@@ -31,7 +32,7 @@ def test_probing_keeps_its_recall_whatever_the_data(monkeypatch, classes, spread
 
 @pytest.mark.parametrize("exact_values", [0, 10**9])
 def test_inside_outside_and_radius(monkeypatch, exact_values):
-    monkeypatch.setattr(nearest, "EXACT_VALUES", exact_values)
+    monkeypatch.setattr(protocol, "EXACT_VALUES", exact_values)
     vectors, _ = blobs(12_000, 40)
     library, gaps = Library.from_vectors(vectors), cdist(vectors[[5]], vectors)[0]
     grouping = library.cluster(40)

@@ -159,3 +159,42 @@ def test_searching_with_marks(page, shapes, tmp_path):
     assert shapes.grouping().confirmed().tolist() == sorted(marked)
     press(page, "Duplicates")
     expect(dialog).to_contain_text(f"{len(shapes.duplicates())} group")
+
+
+def drag(page, locator, *fractions):
+    box = locator.bounding_box()
+    for step, (x, y) in enumerate(fractions):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=3)
+        page.mouse.down() if step == 0 else None
+    page.mouse.up()
+
+
+def test_searching_by_a_box_and_by_a_sketch(page, shapes):
+    shapes.update(["parts", "regions", "strokes"], progress=False)
+    page.reload()
+    dialog = page.locator("dialog")
+    press(page, "Review next")
+    image = cards_on(page)[0][1][0]
+    press(page, f"Image {image}")
+    for outlines in ("colour regions", "texture regions", "parts", "skeleton"):
+        dialog.get_by_label("Outlines").select_option(outlines)
+        expect(dialog.locator(".query polyline")).to_have_count(
+            len(shapes.outlines(image)[outlines])
+        )
+    drag(page, dialog.locator(".query .figure"), (0.9, 0.9), (0.1, 0.1))
+    expect(dialog.locator(".tile rect")).to_have_count(24)
+    page.keyboard.press("Escape")
+    press(page, "Draw")
+    drag(page, dialog.locator("canvas"), (0.1, 0.5), (0.9, 0.5))
+    expect(dialog.locator(".tile")).to_have_count(24)
+    expect(dialog.locator(".tile polyline").first).to_be_attached()
+
+
+def test_another_method_and_its_questions(page, shapes):
+    page.get_by_label("Grouping").select_option("")
+    page.locator("dialog").get_by_label("Name").fill("thesis")
+    page.locator("dialog").get_by_label("Method").select_option("hmrf")
+    press(page, "Cluster", page.locator("dialog"))
+    press(page, "Questions")
+    expect(page.locator("dialog")).to_contain_text("nothing to ask")
+    assert shapes.grouping("thesis").method == "hmrf"

@@ -179,6 +179,6 @@ def test_images_whose_files_have_gone(folder, tmp_path):
     Image.open(away).save(folder / "twin.bmp")
     library.update(["colour"])
     assert {hit.id for hit in search.next(99)} == set(range(16)) - {1}
-    assert library.nearest(away, 1, "colour") == [(16, 1)]
+    assert library.nearest(away, 1, "colour") == [(16, 1, None)]
     with pytest.raises(InputError, match="no colour vector"):
         library.search([1], using="colour")

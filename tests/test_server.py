@@ -58,7 +58,7 @@ def test_a_name_that_is_not_unicode(folder):
     library = Library.open(folder)
     library.update()
     image = library.nearest(odd)[0].id
-    assert connect(library).get(f"images/{image}/neighbours").json()["paths"] == [str(odd)]
+    assert connect(library).get(f"images/{image}").json()["paths"] == [str(odd)]
 
 
 def test_prototypes_keep_their_places_and_never_overlap():

@@ -8,12 +8,14 @@ from imgrove.errors import ImgroveError
 if TYPE_CHECKING:
     from imgrove.grouping import Grouping
     from imgrove.library import Library
+    from imgrove.skeletons import skeleton
 
-__all__ = ["Grouping", "ImgroveError", "Library"]
+__all__ = ["Grouping", "ImgroveError", "Library", "skeleton"]
+_HOMES = {"Grouping": "grouping", "Library": "library", "skeleton": "skeletons"}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `imgrove --help` does not wait for NumPy and Numba."""
-    if name in ("Grouping", "Library"):
-        return getattr(import_module(f"imgrove.{name.lower()}"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"imgrove.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'imgrove' has no attribute {name!r}")

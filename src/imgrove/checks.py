@@ -1,6 +1,7 @@
 """Checks on the arguments of the public API."""
 
 import inspect
+import math
 import operator
 from collections.abc import Iterable
 from numbers import Real
@@ -48,6 +49,22 @@ def linked_pairs(
                 raise InputError(f"{what} holds {max(a, b)}, but numbers end at {rows - 1}.")
             links.append((a, b, same))
     return tuple(links)
+
+
+def box(value: Any) -> tuple[float, float, float, float]:
+    """A region that lies within an image, and holds something."""
+    given = list(value) if isinstance(value, Iterable) else []
+    if len(given) != 4 or not all(isinstance(side, Real) and math.isfinite(side) for side in given):
+        raise InputError(f"A region is four numbers, x, y, width and height, not {value!r}.")
+    x, y, width, height = map(float, given)
+    if min(width, height) <= 0:
+        raise InputError(f"The region is empty: its width is {width:g} and its height {height:g}.")
+    if min(x, y) < 0 or max(x + width, y + height) > 1 + 1e-6:
+        raise InputError(
+            f"The region {x:g},{y:g},{width:g},{height:g} reaches outside the image. "
+            "Give x, y, width and height as fractions of it, from 0 to 1."
+        )
+    return x, y, width, height
 
 
 def weight(value: Any, what: str) -> float:

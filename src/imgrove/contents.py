@@ -76,4 +76,5 @@ class Contents:
                 "Finish indexing with `imgrove index` or `library.update()`."
             )
         details = {detail: file.read(images) for detail, file in cache.details.items()}
-        return Collection(cache.vectors.read(images), details, cache)
+        sets = None if cache.sets is None else cache.sets.read(images)
+        return Collection(cache.vectors.read(images), details, cache, sets)

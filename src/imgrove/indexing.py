@@ -48,6 +48,8 @@ class Indexer:
         learn_missing(store, folder, names)
         spaces = {name: stored_space(store, name) for name in names}
         self._store, self._folder, self._spaces = store, folder, spaces
+        # The pass of a model that gives sets also serves the spaces that need less of it.
+        self._richest_first = sorted(spaces.items(), key=lambda item: -item[1].recipe.set_bytes)
         self._catalogue = store.catalogue
         self._caches = {name: store.space(name, space.recipe) for name, space in spaces.items()}
         self._known = self._catalogue.image_count()
@@ -114,7 +116,7 @@ class Indexer:
             return _Outcome(FoundFile(file.path, problem=error.strerror))
         descriptions = {
             name: space.describe(picture)
-            for name, space in self._spaces.items()
+            for name, space in self._richest_first
             if image is None or not self._described[name][image]
         }
         return _Outcome(file, identity, picture[1:], thumbnail(picture), descriptions)

@@ -18,14 +18,15 @@ from imgrove.contents import IMPORTED_SPACE, Contents
 from imgrove.duplicates import duplicate_groups
 from imgrove.errors import InputError, StoreError
 from imgrove.export import export_images
-from imgrove.features import DEFAULT_SPACE
-from imgrove.features.protocol import Recipe
+from imgrove.features import DEFAULT_SPACE, PART_SPACE
+from imgrove.features.protocol import Lines, Recipe
 from imgrove.files import PathLike, absolute
 from imgrove.grouping import MAX_CLUSTERS, Grouping
+from imgrove.images.decode import decode, thumbnail
 from imgrove.indexing import Indexer, Unreadable, UpdateReport, unreadable_files
-from imgrove.nearest import Scope, nearest
+from imgrove.nearest import Query, Scope, nearest
 from imgrove.progress import Progress, ProgressLine
-from imgrove.queries import Hit, identify
+from imgrove.queries import Hit, content_of, identify, outlines_of
 from imgrove.retrieval import DEFAULT_METHOD as DEFAULT_SEARCH
 from imgrove.search import Search
 from imgrove.store.folder import Store, default_store, holds_library
@@ -145,6 +146,16 @@ class Library:
         """A small JPEG, or None in a library of vectors."""
         return self._store.thumbnails.read(checks.image_id(id, len(self)))
 
+    def picture(self, id: int, side: int = 1024) -> bytes:
+        """A JPEG of the upright image, at most `side` pixels each way."""
+        content = content_of(self._contents, checks.image_id(id, len(self)))
+        return thumbnail(decode(content, checks.whole_number(side, "side", 1)), side)
+
+    def outlines(self, id: int, using: str | None = None) -> dict[str, Lines]:
+        """An image's regions, parts or strokes, by name, in one feature space or in all."""
+        names = [self._contents.space_name(using)] if using else self.features
+        return outlines_of(self._contents, checks.image_id(id, len(self)), names)
+
     def vectors(self, using: str | None = None) -> Floats:
         """(n, d), read-only, in the order of `ids`."""
         return self._contents.collection(self._contents.space_name(using)).vectors
@@ -154,6 +165,7 @@ class Library:
         query: Any,
         k: int | None = 10,
         using: str | None = None,
+        region: Sequence[float] | None = None,
         *,
         radius: float | None = None,
         measure: str | None = None,
@@ -165,13 +177,16 @@ class Library:
     ) -> list[Hit]:
         """The k images most like an id (which is left out), a file or a vector, best first.
 
+        `region` is a box (x, y, width, height) on the query, in fractions of it. The space
+        `parts` finds its content anywhere in an image, and is then the default if there.
         With `k=None` there is no limit but `radius`. A `grouping` lends its clusters to
         `inside` and `outside`, and its likeness if `learned`. `collapse` keeps one of each copy.
         """
         scope, default = self._scope(grouping, inside, outside, collapse, learned)
-        return nearest(
-            scope, query, self._contents.space_name(using or default), k, radius, measure
-        )
+        box = None if region is None else checks.box(region)
+        default = PART_SPACE if box and PART_SPACE in self.features else default
+        space = self._contents.space_name(using or default)
+        return nearest(scope, Query(query, space, box), k, radius, measure)
 
     def search(
         self,

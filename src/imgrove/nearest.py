@@ -11,14 +11,14 @@ from imgrove.clustering.protocol import Collection, Likeness
 from imgrove.contents import Contents
 from imgrove.duplicates import redundant
 from imgrove.errors import InputError
-from imgrove.index.neighbours import scan, smallest
-from imgrove.index.probing import EntryCodes
+from imgrove.features.protocol import Description, SetSpace
+from imgrove.images.cropping import Box
+from imgrove.index.neighbours import smallest
 from imgrove.numerics.distances import squared_norms
-from imgrove.queries import Hit, describe, identify
+from imgrove.queries import Hit, as_inputs, current_space, description, identify, stored_description
 from imgrove.retrieval.dissimilarities import dissimilarities
 from imgrove.state import State
 
-EXACT_VALUES = 50_000 * 384  # a library of up to so many values is scanned whole
 RERANKED = 4096  # neighbours that a learned likeness reorders, in a larger library
 
 
@@ -50,58 +50,79 @@ class Scope(NamedTuple):
         return redundant(self.contents, given, hidden) if self.collapse else hidden
 
 
+class Query(NamedTuple):
+    example: Any  # an id, a path or a vector
+    using: str
+    region: Box | None = None
+
+
 def nearest(
-    scope: Scope, query: Any, using: str, k: int | None, radius: float | None, measure: str | None
+    scope: Scope, query: Query, k: int | None, radius: float | None, measure: str | None
 ) -> list[Hit]:
-    collection = scope.contents.collection(using)
+    contents, (example, using, region) = scope.contents, query
+    collection = contents.collection(using)
     if radius is not None and not (isinstance(radius, int | float | np.number) and radius >= 0):
         raise InputError(f"radius must be a number from 0 up, not {radius!r}.")
     k = len(collection) if k is None else min(checks.whole_number(k, "k", 1), len(collection))
-    image = identify(scope.contents, query, [using])
-    if image is None:
-        given = describe(scope.contents, [query], using)
+    image = identify(contents, example, [using])
+    own = [image] if image is not None and isinstance(example, int | np.integer) else []
+    if image is None or region:
+        image, given = None, description(contents, example, using, region)
     else:
-        given = [values[image : image + 1] for values in collection.inputs]
-    own = [image] if image is not None and isinstance(query, int | np.integer) else []
-    vector = given[0][0]
+        given = stored_description(collection, image)
     if scope.collapse and radius is not None:  # the copy that is kept must be one within reach
         hidden = np.ones(len(collection), bool)
-        reached = nearest(scope._replace(collapse=False), query, using, None, radius, measure)
+        reached = nearest(scope._replace(collapse=False), query, None, radius, measure)
         hidden[[hit.id for hit in reached]] = False
-        hidden = redundant(scope.contents, own, hidden)
+        hidden = redundant(contents, own, hidden)
     else:
         hidden = scope.hidden(own, len(collection))
 
+    likeness = None if region else scope.likeness(collection)
     if measure is not None:
-        distances = np.where(hidden, np.inf, dissimilarities(measure, vector, collection.vectors))
-        rows = smallest(distances, k)
-        distances = distances[rows]
-        scores = -distances
+        distances = dissimilarities(measure, given.vector, collection.vectors)
+        rows = smallest(np.where(hidden, np.inf, distances), k)
+        hits, distances = _hits(rows, -distances[rows]), distances[rows]
+    elif given.sets is not None and not likeness:
+        from imgrove.matching import best_matches
+
+        space = current_space(contents, using)
+        assert isinstance(space, SetSpace)
+        hits = best_matches(collection, space, given, k, hidden, partly=bool(region))
+        distances = np.array([1 - hit.score for hit in hits])
     else:
-        if likeness := scope.likeness(collection):
-            codes = codes_of(collection)
-            target = codes.encode(given) if image is None else codes.positions(np.array([image]))
-            rows = np.flatnonzero(~hidden)
-            if len(rows) > 8 * RERANKED:
-                rows, _ = _by_distance(collection, vector, max(k, RERANKED), hidden)
-            gaps = squared_norms(likeness(codes.positions(rows)) - likeness(target))
-            best = smallest(gaps, k)
-            rows, gaps = rows[best], gaps[best]
+        if likeness:
+            rows, gaps = _by_likeness(collection, likeness, given, image, k, hidden)
         else:
-            rows, gaps = _by_distance(collection, vector, k, hidden)
-        distances, scores = np.sqrt(gaps), 1 - gaps / 2
-    kept = distances <= (np.inf if radius is None else radius)
-    kept |= rows == image  # rounding must not put an image out of its own reach
-    return list(map(Hit, rows[kept].tolist(), scores[kept].tolist()))
+            rows, gaps = collection.nearest(given.vector, k, hidden)
+        hits, distances = _hits(rows, 1 - gaps / 2), np.sqrt(gaps)
+    if radius is None:
+        return hits
+    # Rounding must not put an image out of its own reach.
+    return [
+        hit for hit, gap in zip(hits, distances, strict=True) if gap <= radius or hit.id == image
+    ]
 
 
-def _by_distance(
-    collection: Collection, vector: Floats, k: int, hidden: Bools
+def _hits(rows: Ints, scores: Floats) -> list[Hit]:
+    return list(map(Hit, rows.tolist(), scores.tolist()))
+
+
+def _by_likeness(
+    collection: Collection,
+    likeness: Likeness,
+    given: Description,
+    image: int | None,
+    k: int,
+    hidden: Bools,
 ) -> tuple[Ints, Floats]:
-    vectors = collection.vectors
-    if vectors.size <= EXACT_VALUES:
-        return scan(vectors, vector, k, hidden)
-    codes = collection.derived(
-        "probes", EntryCodes, lambda _: EntryCodes.of(collection.tree, vectors)
-    )
-    return codes.nearest(vectors, vector, k, hidden)
+    codes, rows = codes_of(collection), np.flatnonzero(~hidden)
+    if image is None:
+        target = codes.encode(as_inputs(collection, [given]))
+    else:
+        target = codes.positions(np.array([image]))
+    if len(rows) > 8 * RERANKED:
+        rows, _ = collection.nearest(given.vector, max(k, RERANKED), hidden)
+    gaps = squared_norms(likeness(codes.positions(rows)) - likeness(target))
+    best = smallest(gaps, k)
+    return rows[best], gaps[best]

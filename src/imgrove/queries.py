@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,10 +14,10 @@ from imgrove.clustering.protocol import Collection, Strangers
 from imgrove.contents import IMPORTED_SPACE, Contents
 from imgrove.dictionaries import stored_space
 from imgrove.errors import InputError, StoreError, UnreadableImageError
-from imgrove.features import TEXT_SPACE
-from imgrove.features.protocol import Description, FeatureSpace, TextSpace
-from imgrove.files import absolute
-from imgrove.images.decode import decode, digest, read_file
+from imgrove.features import TEXT_SPACE, feature_space
+from imgrove.features.protocol import Description, FeatureSpace, Lines, SetSpace, TextSpace
+from imgrove.images.cropping import Box, decode_box
+from imgrove.images.decode import decode, digest, read_file, reading
 
 MAX_TEXT_LENGTH = 1000
 
@@ -23,6 +25,7 @@ MAX_TEXT_LENGTH = 1000
 class Hit(NamedTuple):
     id: int
     score: float  # higher is better
+    region: Box | None = None  # what matched, in a search by region
 
 
 def identify(contents: Contents, query: Any, using: Sequence[str] = ()) -> int | None:
@@ -42,8 +45,11 @@ def identify(contents: Contents, query: Any, using: Sequence[str] = ()) -> int |
 
 def describe(contents: Contents, queries: list[Any], using: str) -> Strangers:
     """Files or vectors, as the collection would hold them."""
-    collection = contents.collection(using)
-    items = [_describe(contents, collection, query, using) for query in queries]
+    items = [description(contents, query, using) for query in queries]
+    return as_inputs(contents.collection(using), items)
+
+
+def as_inputs(collection: Collection, items: list[Description]) -> Strangers:
     vectors = np.array([item.vector for item in items], np.float32)
     details = [
         np.array([item.details.get(name, np.full(values.shape[1], np.nan)) for item in items])
@@ -64,19 +70,30 @@ def text_similarities(contents: Contents, texts: list[str]) -> Floats:
             f"with `imgrove index FOLDER --features {TEXT_SPACE}` or "
             f'`library.update(["{TEXT_SPACE}"])`.'
         )
-    space = _current(contents, TEXT_SPACE)
+    space = current_space(contents, TEXT_SPACE)
     assert isinstance(space, TextSpace)
     embedded = np.array([space.embed_text(text.strip()) for text in texts])
     return contents.collection(TEXT_SPACE).vectors @ embedded.T
 
 
-def _describe(contents: Contents, collection: Collection, query: Any, using: str) -> Description:
-    if isinstance(query, str | os.PathLike):
-        if using == IMPORTED_SPACE:
-            raise InputError("This library was made from vectors: query it by an id or a vector.")
-        space, picture = _current(contents, using), _read(query, decode)
-        space.prepare()
+def stored_description(collection: Collection, image: int) -> Description:
+    sets = None if collection.sets is None else collection.sets[image]
+    return Description(collection.vectors[image], {}, sets)
+
+
+def description(contents: Contents, query: Any, using: str, box: Box | None = None) -> Description:
+    """Of a file, a vector, or a box on a file or on an image of the library."""
+    is_path = isinstance(query, str | os.PathLike)
+    if (is_path or box) and using == IMPORTED_SPACE:
+        raise InputError("This library was made from vectors: query it by an id or a vector.")
+    if box and not (is_path or isinstance(query, int | np.integer)):
+        raise InputError("A region needs an image: give an id or a path, not a vector.")
+    if is_path or box:
+        parse = partial(decode_box, box=box) if box else decode
+        picture = _read(query, parse) if is_path else parse(content_of(contents, int(query)))
+        (space := current_space(contents, using)).prepare()
         return space.describe(picture)
+    collection = contents.collection(using)
     shape, width = np.shape(np.array(query, object)), collection.vectors.shape[1]
     if shape != (width,):
         raise InputError(
@@ -86,7 +103,28 @@ def _describe(contents: Contents, collection: Collection, query: Any, using: str
     return Description(checks.vectors([query])[0], {})
 
 
-def _current(contents: Contents, using: str) -> FeatureSpace:
+def content_of(contents: Contents, image: int) -> bytes:
+    """An image's file, or its thumbnail if every file has gone or changed."""
+    catalogue = contents.store.catalogue
+    for path in [contents.folder / p for p in catalogue.paths(image)] if contents.folder else ():
+        with suppress(OSError, UnreadableImageError):
+            if catalogue.image_with(digest(content := read_file(path))) == image:
+                return content
+    if (small := contents.store.thumbnails.read(image)) is None:
+        raise InputError(f"There is no picture of image {image}.")
+    return small
+
+
+def outlines_of(contents: Contents, image: int, names: list[str]) -> dict[str, Lines]:
+    recipes, outlines = contents.store.catalogue.recipes(), dict[str, Lines]()
+    if spaces := [feature_space(name) for name in names if recipes[name].set_bytes]:
+        picture = decode(content_of(contents, image))
+        for space in spaces:
+            outlines |= cast(SetSpace, space).outlines(picture)
+    return outlines
+
+
+def current_space(contents: Contents, using: str) -> FeatureSpace:
     space = stored_space(contents.store, using)
     if space.recipe != contents.store.catalogue.recipes()[using]:
         raise StoreError(f"The {using} vectors follow an older recipe. Update the library.")
@@ -94,8 +132,5 @@ def _current(contents: Contents, using: str) -> FeatureSpace:
 
 
 def _read(query: Any, parse: Any) -> Any:
-    try:
-        return parse(read_file(absolute(query)))
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", error)
-        raise UnreadableImageError(f"Cannot read {query}: {reason}.") from error
+    with reading(query) as content:
+        return parse(content)

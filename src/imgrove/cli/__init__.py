@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from imgrove.cli import commands, experiments, searching, serving
+from imgrove.cli import commands, experiments, searching, serving, skeletons
 from imgrove.errors import ImgroveError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     commands.cluster,
     searching.search,
     searching.duplicates,
+    skeletons.skeleton,
     commands.export,
     commands.status,
 ):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from imgrove.cli.options import Folder, Json, Store, open_library, say, show, update
 
@@ -95,6 +95,38 @@ def exploration(
     write(results, report)
     recalls = {strategy: curves.recall.round(3).tolist() for strategy, curves in results.items()}
     show(recalls, ("\t".join(map(str, [s, *values])) for s, values in recalls.items()), as_json)
+
+
+@app.command()
+def regions(
+    out: Out,
+    folder: Folder = None,
+    queries: Annotated[int, Option(min=1, help="At most so many, at random.")] = 1000,
+    seed: Seed = 0,
+    store: Store = None,
+    as_json: Json = False,
+) -> None:
+    """Farhadi and Jamzad: retrieval by regions, beside colour spaces and Euclidean distance."""
+    from imgrove.experiments.regions import compare, write
+    from imgrove.experiments.report import Report
+
+    report = Report(out, "regions")
+    write(rows := compare(_indexed(folder, store, ["regions"]), queries, seed), report)
+    _show_rows(rows, as_json)
+
+
+@app.command()
+def skeleton(
+    out: Out,
+    files: Annotated[list[Path] | None, Argument(help="Drawings of your own to add.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Arnonkijpanich: frames of curves, characters and shapes, beside multispace KL."""
+    from imgrove.experiments.frames.comparison import compare
+    from imgrove.experiments.report import Report
+
+    _show_rows(compare(Report(out, "skeleton"), files or [], seed), as_json)
 
 
 def _indexed(folder: Path | None, store: Path | None, spaces: Sequence[str]) -> "Library":

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from imgrove.cli.options import Folder, Json, Store, open_library, say, show
+from imgrove.cli.options import Folder, Json, Store, given, open_library, say, show
 from imgrove.errors import InputError
 from imgrove.retrieval import DEFAULT_METHOD
 
@@ -22,6 +22,9 @@ def search(
         Option(metavar="FILE", help="An image of the library that is not wanted."),
     ] = None,
     text: Annotated[str | None, Option(help="Words. They need the space siglip2.")] = None,
+    region: Annotated[
+        str | None, Option(metavar="X,Y,W,H", help="A box on the example, in fractions of it.")
+    ] = None,
     top: Annotated[int | None, Option(min=1, help="How many images. Default: 10.")] = None,
     using: Annotated[list[str] | None, Option(help="A feature space; may be repeated.")] = None,
     method: Annotated[str | None, Option(help="adaptive, explore, compete or rocchio.")] = None,
@@ -62,9 +65,12 @@ def search(
 
     if len(examples) == 1 and len(using or []) < 2 and not (unlike or method) and text is None:
         k, space = top or (10 if radius is None else None), using[0] if using else None
-        hits = library.nearest(examples[0], k, space, radius=radius, measure=measure, **scope)
-    elif radius is not None or measure is not None:
-        raise InputError("--radius and --measure take one example, one space and no --method.")
+        box = None if region is None else _numbers(region)
+        hits = library.nearest(examples[0], k, space, box, radius=radius, measure=measure, **scope)
+    elif (region, radius, measure) != (None, None, None):
+        raise InputError(
+            "--region, --radius and --measure take one example, one space and no --method."
+        )
     else:
         session = library.search(examples, text, method or DEFAULT_METHOD, seed, using, **scope)
         session.mark(irrelevant=[library.id_of(path) for path in unlike or []])
@@ -74,7 +80,10 @@ def search(
         say(f"{library.export([hit.id for hit in hits], export):,} files in {export}")
     if target:
         say(f"Created cluster {target.create(found + [hit.id for hit in hits])}.")
-    rows = [{"id": i, "score": round(score, 5), "path": library.paths(i)[0]} for i, score in hits]
+    rows = [
+        given(id=image, score=round(score, 5), path=library.paths(image)[0], region=matched)
+        for image, score, matched in hits
+    ]
     show(rows, (str(row["path"]) for row in rows), as_json)
 
 
@@ -86,3 +95,12 @@ def duplicates(folder: Folder = None, store: Store = None, as_json: Json = False
         for group in library.duplicates()
     ]
     show(groups, ("".join(f"{path}\n" for path in group) for group in groups), as_json)
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(
+            f"--region takes four numbers, as in 0.1,0.2,0.5,0.5, not {text!r}."
+        ) from None

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol, Self, TypeVar, cast, runtime_checkable
+from typing import Any, Protocol, Self, TypeVar, cast, runtime_checkable
 
 import numpy as np
 
 from imgrove.arrays import Bools, Floats, Ints
 from imgrove.clustering.feedback import Feedback
 from imgrove.index.cftree import CFTree
+from imgrove.index.neighbours import scan
+from imgrove.index.probing import EntryCodes
+
+EXACT_VALUES = 50_000 * 384  # a library of up to so many values is scanned whole
 
 # Images from outside the library, laid out like `Collection.inputs`. An unknown value is NaN.
 Strangers = list[Floats]
@@ -29,6 +33,7 @@ class Derived(Protocol):
 
 
 Product = TypeVar("Product", bound=Derived)
+Kept = TypeVar("Kept")
 
 
 class Shelf(Protocol):
@@ -46,7 +51,8 @@ class Collection:
     vectors: Floats  # (n, d)
     details: dict[str, Floats] = field(default_factory=dict)  # each (n, width)
     shelf: Shelf | None = None
-    _derived: dict[str, Derived] = field(default_factory=dict)
+    sets: Ints | None = None  # (n, bytes) packed weighted sets
+    _derived: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -62,6 +68,19 @@ class Collection:
             CFTree,
             lambda old: old.extended(self.vectors) if old else CFTree.load(self.vectors),
         )
+
+    def nearest(self, vector: Floats, k: int, hidden: Bools) -> tuple[Ints, Floats]:
+        """The k nearest images and their squared distances. Exact, unless there are very many."""
+        if self.vectors.size <= EXACT_VALUES:
+            return scan(self.vectors, vector, k, hidden)
+        codes = self.derived("probes", EntryCodes, lambda _: EntryCodes.of(self.tree, self.vectors))
+        return codes.nearest(self.vectors, vector, k, hidden)
+
+    def remembered(self, name: str, make: Callable[[], Kept]) -> Kept:
+        """Like `derived`, for what is kept only in memory."""
+        if name not in self._derived:
+            self._derived[name] = make()
+        return cast(Kept, self._derived[name])
 
     def derived(
         self, name: str, kind: type[Product], make: Callable[[Product | None], Product]

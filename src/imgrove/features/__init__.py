@@ -7,6 +7,7 @@ from imgrove.tables import look_up
 
 DEFAULT_SPACE = "dinov2-small"
 TEXT_SPACE = "siglip2"
+PART_SPACE = "parts"
 SPACES = {
     "dinov2-small": "imgrove.features.dinov2:Dinov2Small",
     "siglip2": "imgrove.features.siglip2:Siglip2",
@@ -19,6 +20,9 @@ SPACES = {
     "colour": "imgrove.features.histograms:Colour",
     "texture": "imgrove.features.histograms:Texture",
     "cooccurrence": "imgrove.features.histograms:Cooccurrence",
+    "regions": "imgrove.features.regions.space:Regions",
+    "parts": "imgrove.features.parts:Parts",
+    "strokes": "imgrove.features.strokes:Strokes",
 }
 
 

@@ -3,12 +3,14 @@
 Oquab et al. 2023, "DINOv2: Learning Robust Visual Features without Supervision".
 """
 
-from functools import cached_property
+import threading
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
+from imgrove.arrays import Floats
 from imgrove.features.checkpoint import Checkpoint
 from imgrove.features.protocol import Description, Recipe
 from imgrove.images.decode import Picture
@@ -18,51 +20,57 @@ if TYPE_CHECKING:
     from imgrove.features.transformer import Precision
 
 MODEL = Checkpoint("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "88 MB")
-GRAPH_VERSION = 1  # raise this whenever the graph's outputs change
-SIDE, PATCH, WIDTH = 210, 14, 384  # 15 x 15 patches retrieve as well as 16 x 16, and cost less
+GRAPH_FILE = f"dinov2-small-{MODEL.revision[:8]}-1"  # raise the number whenever the graph changes
+GRID, PATCH, WIDTH = 15, 14, 384  # 15 x 15 patches retrieve as well as 16 x 16, and cost less
+SIDE = GRID * PATCH
+SETTINGS: dict[str, str | int] = {
+    "model": f"{MODEL.repository}@{MODEL.revision}",
+    "input": f"whole frame, sRGB, bicubic to {SIDE} x {SIDE}",
+    "precision": "int8",
+    "graph": 1,  # raise this whenever its values change
+}
 
 # What to keep of earlier layers, from colour and texture up to object parts.
 TAPS = {1: "mean", 3: "class", 7: "class", 9: "spread", 11: "peak"}
+DETAILS = [f"{pooling}{layer}" for layer, pooling in TAPS.items()]
 
-
-def tap_name(layer: int) -> str:
-    return f"{TAPS[layer]}{layer}"
+_latest = threading.local()
 
 
 class Dinov2Small:
-    recipe = Recipe(
-        width=WIDTH,
-        details={tap_name(layer): WIDTH for layer in TAPS} | {"size": 3},
-        settings={
-            "model": f"{MODEL.repository}@{MODEL.revision}",
-            "input": f"whole frame, sRGB, bicubic to {SIDE} x {SIDE}",
-            "precision": "int8",
-            "graph": GRAPH_VERSION,
-        },
-    )
+    recipe = Recipe(WIDTH, dict.fromkeys(DETAILS, WIDTH) | {"size": 3}, SETTINGS)
 
     def prepare(self) -> None:
-        self._session  # noqa: B018
+        session(False)
 
     def describe(self, picture: Picture) -> Description:
-        names = ["vector", *map(tap_name, TAPS)]
+        outputs, aspect = forward(picture), np.log(picture.width / picture.height)
+        size = np.array([np.log(picture.width * picture.height), aspect, abs(aspect)])
+        details = {name: outputs[name] for name in DETAILS} | {"size": size}
+        return Description(outputs["vector"] / np.linalg.norm(outputs["vector"]), details)
+
+
+def forward(picture: Picture, *, tokens: bool = False) -> dict[str, Floats]:
+    """The model's flat outputs. Each thread keeps its latest, so that spaces share one pass."""
+    if getattr(_latest, "picture", None) is not picture or (
+        tokens and "tokens" not in _latest.outputs
+    ):
+        names = ["vector", *DETAILS, *["tokens"] * tokens]
         patches = patches_of(picture.pixels, SIDE, PATCH, Image.Resampling.BICUBIC)
-        outputs = self._session.run(names, {"patches": patches})
-        details = {name: values.ravel() for name, values in zip(names, outputs, strict=True)}
-        vector = details.pop("vector")
-        aspect = np.log(picture.width / picture.height)
-        details["size"] = np.array([np.log(picture.width * picture.height), aspect, abs(aspect)])
-        return Description(vector / np.linalg.norm(vector), details)
-
-    @cached_property
-    def _session(self) -> Any:
-        from imgrove.features.runtime import open_cached
-
-        return open_cached(f"dinov2-small-{MODEL.revision[:8]}-{GRAPH_VERSION}", build_graph)
+        outputs = map(np.ravel, session(tokens).run(names, {"patches": patches}))
+        _latest.outputs, _latest.picture = dict(zip(names, outputs, strict=True)), picture
+    return _latest.outputs
 
 
-def build_graph(precision: "Precision") -> bytes:
+@cache
+def session(tokens: bool) -> Any:
+    """The last layer's patch tokens cost a twelfth more, so they have a graph of their own."""
+    from imgrove.features.runtime import open_cached
+
+    return open_cached(GRAPH_FILE + "-tokens" * tokens, partial(build_graph, tokens=tokens))
+
+
+def build_graph(precision: "Precision", *, tokens: bool = False) -> bytes:
     from imgrove.features.dinov2_graph import assemble
 
-    taps = {layer: (tap_name(layer), pooling) for layer, pooling in TAPS.items()}
-    return assemble(MODEL.weights(), SIDE // PATCH, taps, precision)
+    return assemble(MODEL.weights(), GRID, TAPS, precision, tokens=tokens)

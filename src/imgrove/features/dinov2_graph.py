@@ -21,9 +21,9 @@ PIXEL_SPREAD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 
 
 def assemble(
-    weights: Weights, grid: int, taps: dict[int, tuple[str, str]], precision: Precision
+    weights: Weights, grid: int, taps: dict[int, str], precision: Precision, *, tokens: bool = False
 ) -> bytes:
-    """A graph from grid × grid raw patches to `vector`, and to (name, pooling) of some layers."""
+    """A graph from grid × grid raw patches to `vector`, a pooling of some layers, and `tokens`."""
     graph = GraphBuilder(heads=HEADS, epsilon=1e-6, precision=precision)
     positions = weights.tensor("embeddings.position_embeddings")[0]
     projection = weights.patch_projection(
@@ -32,19 +32,16 @@ def assemble(
     offsets = projection.bias + _resample(positions[1:], grid)
     x = graph.linear("patches", Linear(projection.weight, offsets), exact=True)
     x = graph.node("Concat", weights.tensor("embeddings.cls_token") + positions[0], x, axis=1)
-    outputs = {}
+    outputs, last_norm = {}, weights.norm("layernorm")
     for layer in range(1, LAYERS + 1):
+        block = _block(weights.under(f"encoder.layer.{layer - 1}"))
+        if layer == LAYERS and tokens:  # a branch of its own, so that `vector` stays the same
+            outputs["tokens"] = graph.norm(graph.tokens(graph.block(x, block), 1), last_norm)
         # Outliers in the first perceptron would cause most of the quantising error.
-        x = graph.block(
-            x,
-            _block(weights.under(f"encoder.layer.{layer - 1}")),
-            exact_perceptron=layer == 1,
-            first_token=layer == LAYERS,
-        )
-        if layer in taps:
-            name, pooling = taps[layer]
-            outputs[name] = _pool(graph, x, pooling, len(projection.bias))
-    outputs["vector"] = graph.norm(x, weights.norm("layernorm"))
+        x = graph.block(x, block, exact_perceptron=layer == 1, first_token=layer == LAYERS)
+        if pooling := taps.get(layer):
+            outputs[f"{pooling}{layer}"] = _pool(graph, x, pooling, len(projection.bias))
+    outputs["vector"] = graph.norm(x, last_norm)
     return graph.serialise({"patches": [1, grid * grid, len(projection.weight)]}, outputs)
 
 

@@ -1,9 +1,16 @@
 """What a feature space is."""
 
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
-from imgrove.arrays import Floats
+import numpy as np
+
+from imgrove.arrays import Floats, Ints
 from imgrove.images.decode import Picture
+
+if TYPE_CHECKING:
+    from imgrove.numerics.mallows import Matching, WeightedSets
+
+Lines = list[Floats]  # each (points, 2), in fractions of a picture's width and height
 
 
 class Recipe(NamedTuple):
@@ -12,6 +19,7 @@ class Recipe(NamedTuple):
     width: int
     details: dict[str, int]  # the width of each detail
     settings: dict[str, str | int]  # model revision, preprocessing, precision
+    set_bytes: int = 0  # the size of an image's packed sets
 
 
 class Description(NamedTuple):
@@ -23,6 +31,7 @@ class Description(NamedTuple):
 
     vector: Floats
     details: dict[str, Floats]
+    sets: Ints | None = None  # bytes that a SetSpace can unpack
 
 
 class FeatureSpace(Protocol):
@@ -51,6 +60,35 @@ class LearnedSpace(Protocol):
     def learn(self, samples: list[Floats]) -> Floats: ...
 
     def with_dictionary(self, dictionary: Floats) -> FeatureSpace: ...
+
+
+@runtime_checkable
+class SetSpace(Protocol):
+    """A feature space in which an image is also one or more weighted sets."""
+
+    matching: "Matching"
+
+    def unpack(self, rows: Ints) -> "list[WeightedSets]":
+        """Each kind of set, from (n, set_bytes) bytes."""
+
+    def outlines(self, picture: Picture) -> dict[str, Lines]:
+        """What the points of each kind of set stand for."""
+
+
+@runtime_checkable
+class PartSpace(Protocol):
+    """A SetSpace that can find a thing within an image, and say where."""
+
+    def boxes(self, rows: Ints) -> Floats:
+        """(n, m, 4) the left, top, right and bottom of each point of the first set."""
+
+
+def packed(layout: np.dtype, **fields: Floats) -> Ints:
+    """The bytes of one record. Fields with too few rows are filled up with zeros."""
+    record = np.zeros(1, layout)
+    for name, values in fields.items():
+        record[name][0, : len(values)] = values
+    return record.view(np.uint8)
 
 
 class WithoutModel:

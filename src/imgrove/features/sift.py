@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from imgrove.arrays import Floats
+from imgrove.images.resizing import with_area
 
 DETECTED_SIDE, DESCRIBED_SIDE = 128, 160  # of a square with the resized picture's area
 MAX_POINTS = 200
@@ -40,7 +41,7 @@ CHANNELS: dict[str, Callable[[Floats], Floats]] = {
 
 def descriptors(pixels: Image.Image, kind: str) -> Floats:
     """(points, 128 × channels). A picture with no interest point is described at its centre."""
-    small, large = _resized(pixels, DETECTED_SIDE), _resized(pixels, DESCRIBED_SIDE)
+    small, large = with_area(pixels, DETECTED_SIDE), with_area(pixels, DESCRIBED_SIDE)
     sift = cv2.SIFT.create(MAX_POINTS, LAYERS, contrastThreshold=0.01)
     scale = DESCRIBED_SIDE / DETECTED_SIDE
     points = [
@@ -50,11 +51,6 @@ def descriptors(pixels: Image.Image, kind: str) -> Floats:
     channels = CHANNELS[kind](np.asarray(large, np.float32).reshape(-1, 3))
     planes = np.rint(channels).clip(0, 255).astype(np.uint8).reshape(-1, large.height, large.width)
     return np.hstack([sift.compute(plane, points)[1] for plane in planes])
-
-
-def _resized(pixels: Image.Image, side: int) -> Image.Image:
-    stretch = np.sqrt(np.clip(pixels.width / pixels.height, 1 / 16, 16))
-    return pixels.resize((round(side * stretch), round(side / stretch)), Image.Resampling.BILINEAR)
 
 
 def _point(x: float, y: float, size: float, angle: float) -> cv2.KeyPoint:

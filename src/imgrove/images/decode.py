@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +13,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
 
 from imgrove.errors import UnreadableImageError
+from imgrove.files import PathLike, absolute
 
 pillow_heif.register_heif_opener()
 
@@ -34,13 +37,23 @@ def read_file(path: Path) -> bytes:
     return path.read_bytes()
 
 
+@contextmanager
+def reading(path: PathLike) -> Iterator[bytes]:
+    """A file that the user named. Any failure to read or decode it names it too."""
+    try:
+        yield read_file(absolute(path))
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise UnreadableImageError(f"Cannot read {path}: {reason}.") from error
+
+
 def digest(content: bytes) -> bytes:
     """The identity of an image."""
     return hashlib.sha256(content).digest()
 
 
-def decode(content: bytes) -> Picture:
-    """Decode at the least cost that leaves LEAST_SIDE pixels each way."""
+def decode(content: bytes, least_side: int = LEAST_SIDE) -> Picture:
+    """Decode at the least cost that leaves `least_side` pixels each way."""
     if not content:
         raise UnreadableImageError("the file is empty")
     try:
@@ -50,19 +63,24 @@ def decode(content: bytes) -> Picture:
         turned = image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
         if turned and image.format != "TIFF":
             width, height = height, width
-        image.draft(None, (LEAST_SIDE, LEAST_SIDE))
+        image.draft(None, (least_side, least_side))
         ImageOps.exif_transpose(image, in_place=True)
-        return Picture(_to_srgb(image), width, height)
+        return Picture(_to_srgb(image, least_side), width, height)
     except UnidentifiedImageError:
         raise UnreadableImageError("not an image in a known format") from None
     except Exception as error:  # decoders raise every kind of error on damaged files
         raise UnreadableImageError(str(error) or type(error).__name__) from error
 
 
-def thumbnail(picture: Picture) -> bytes:
+def picture_of(image: Image.Image, least_side: int) -> Picture:
+    """From an image in memory, which is taken to be upright."""
+    return Picture(_to_srgb(image, least_side), *image.size)
+
+
+def thumbnail(picture: Picture, side: int = THUMBNAIL_SIDE) -> bytes:
     """A small JPEG of the whole frame."""
     small = picture.pixels
-    scale = THUMBNAIL_SIDE / max(small.size)
+    scale = side / max(small.size)
     if scale < 1:
         size = (max(1, round(small.width * scale)), max(1, round(small.height * scale)))
         small = small.resize(size, Image.Resampling.HAMMING)
@@ -71,7 +89,7 @@ def thumbnail(picture: Picture) -> bytes:
     return buffer.getvalue()
 
 
-def _to_srgb(image: Image.Image) -> Image.Image:
+def _to_srgb(image: Image.Image, least_side: int) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith(("I", "F")):
         image = _stretch(image)
@@ -79,7 +97,7 @@ def _to_srgb(image: Image.Image) -> Image.Image:
         image = _flatten(image.convert("RGBA"))
     elif image.mode not in ("RGB", "CMYK", "L"):
         image = image.convert("RGB")
-    image = image.reduce(max(1, min(image.size) // (2 * LEAST_SIDE)))
+    image = image.reduce(max(1, min(image.size) // (2 * least_side)))
     transform = _srgb_transform(profile, image.mode) if profile else None
     return transform.apply(image) if transform else image.convert("RGB")
 

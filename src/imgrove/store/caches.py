@@ -6,6 +6,7 @@ import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class RowFile:
     def __len__(self) -> int:
         return self._path.stat().st_size // self._row_bytes if self._path.exists() else 0
 
-    def write(self, rows: Mapping[int, Floats]) -> None:
+    def write(self, rows: Mapping[int, Any]) -> None:
         self._path.touch()
         with open(self._path, "r+b") as file:
             for row, values in rows.items():
@@ -50,7 +51,7 @@ class SpaceCache:
     """One feature space's arrays. The folder's name holds the recipe, so recipes never mix."""
 
     def __init__(self, parent: Path, name: str, recipe: Recipe) -> None:
-        fingerprint = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()
+        fingerprint = hashlib.sha256(json.dumps(recipe[:3], sort_keys=True).encode()).hexdigest()
         self._folder = parent / f"{name}-{fingerprint[:12]}"
         self._folder.mkdir(parents=True, exist_ok=True)
         self.vectors = RowFile(self._folder / "vectors.f32", "<f4", recipe.width)
@@ -58,18 +59,24 @@ class SpaceCache:
             detail: RowFile(self._folder / f"{detail}.f16", "<f2", width)
             for detail, width in recipe.details.items()
         }
+        self.sets = (
+            RowFile(self._folder / "sets.u8", "u1", recipe.set_bytes) if recipe.set_bytes else None
+        )
         self._done = RowFile(self._folder / "done.u8", "u1", 1)
 
     def done(self, images: int) -> Bools:
         """(images,) whether each image has been described."""
         done = self._done.read(images)[:, 0] > 0
-        done[min(map(len, [self.vectors, *self.details.values()])) :] = False
+        files = [self.vectors, self.sets, *self.details.values()]
+        done[min(len(file) for file in files if file is not None) :] = False
         return done
 
     def write(self, descriptions: Mapping[int, Description]) -> None:
         self.vectors.write({image: item.vector for image, item in descriptions.items()})
         for name, file in self.details.items():
             file.write({image: item.details[name] for image, item in descriptions.items()})
+        if self.sets is not None:
+            self.sets.write({image: item.sets for image, item in descriptions.items()})
         self._done.write(dict.fromkeys(descriptions, np.ones(1)))  # last, so that it never lies
 
     def forget_derived(self) -> None:

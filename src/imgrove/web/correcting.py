@@ -6,6 +6,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, HTTPException, Response
 
+from imgrove.clustering import DEFAULT_METHOD, METHODS, grouping_method
+from imgrove.clustering.protocol import Inquirer
 from imgrove.errors import InputError
 from imgrove.retrieval.dissimilarities import FOR_HISTOGRAMS, GEOMETRIC
 from imgrove.web.context import (
@@ -36,16 +38,23 @@ def thumbnail(library: TheLibrary, image: int) -> Response:
     )
 
 
+@pictures.get("/images/{image}/picture")
+def picture(library: TheLibrary, image: int) -> Response:
+    return Response(library.picture(image), media_type="image/jpeg")
+
+
 @routes.post("/groupings")
 def new_grouping(
     library: TheLibrary,
     name: Text,
     k: Annotated[int | None, Body()] = None,
     classes: Annotated[list[str] | None, Body()] = None,
+    method: Text = DEFAULT_METHOD,
+    using: Annotated[str | None, Body()] = None,
 ) -> Result:
     if name.strip() in library.groupings():
         raise InputError(f"There is already a grouping called {name.strip()!r}.")
-    return {"name": library.cluster(k, name=name, classes=classes or None).name}
+    return {"name": library.cluster(k, method, name, using, classes=classes or None).name}
 
 
 @routes.get("/overview")
@@ -57,6 +66,8 @@ def overview(library: TheLibrary, grouping: TheGrouping) -> Response:
             "title": (library.folder or library.store).name,
             "identity": grouping.identity,
             "features": library.features,
+            "methods": list(METHODS),
+            "asks": issubclass(grouping_method(grouping.method), Inquirer),
             "measures": [*GEOMETRIC, *FOR_HISTOGRAMS],
             "groupings": library.groupings(),
             "clusters": [
@@ -94,6 +105,18 @@ def correct(
     grouping: TheGrouping, belongs: Judgements = None, excluded: Judgements = None
 ) -> Result:
     return {"moved": grouping.correct(belongs, excluded)}
+
+
+@routes.get("/questions")
+def questions(grouping: TheGrouping) -> list[tuple[int, int]]:
+    return grouping.questions()
+
+
+@routes.post("/answers")
+def answer(
+    grouping: TheGrouping, same: list[tuple[int, int]], different: list[tuple[int, int]]
+) -> Result:
+    return {"moved": grouping.answer(same, different)}
 
 
 @routes.post("/create")

@@ -34,7 +34,7 @@ class Query(BaseModel):
     like: list[int] = []
     upload: Base64Bytes | None = Field(None, max_length=MAX_UPLOAD)
     text: str | None = None
-    method: str = DEFAULT_METHOD  # or "nearest", which alone takes a radius and a measure
+    method: str = DEFAULT_METHOD  # or "nearest", which alone takes the last four
     using: list[str] = []
     learned: bool = False
     inside: int | None = None
@@ -42,6 +42,8 @@ class Query(BaseModel):
     collapse: bool = False
     radius: float | None = None
     measure: str | None = None
+    region: tuple[float, float, float, float] | None = None
+    count: int = Field(200, ge=1, le=1000)
 
 
 def _search(request: Request, key: str) -> Search:
@@ -60,10 +62,13 @@ def _check_readable(content: bytes) -> None:
 TheSearch = Annotated[Search, Depends(_search)]
 
 
-@routes.get("/images/{image}/neighbours")
-def neighbours(library: TheLibrary, image: int, count: int = 24) -> Response:
-    hits = [hit._asdict() for hit in library.nearest(image, count)]
-    return EscapedJSON({"paths": list(map(str, library.paths(image))), "hits": hits})
+@routes.get("/images/{image}")
+def about(library: TheLibrary, image: int, using: str | None = None) -> Response:
+    outlines = {
+        name: [line.round(4).tolist() for line in lines]
+        for name, lines in library.outlines(image, using).items()
+    }
+    return EscapedJSON({"paths": list(map(str, library.paths(image))), "outlines": outlines})
 
 
 @routes.post("/searches")
@@ -85,8 +90,10 @@ def start(request: Request, library: TheLibrary, grouping: TheGrouping, query: Q
             for old in list(searches)[:-KEPT_SEARCHES]:
                 del searches[old]
         elif len(like) == 1 and query.text is None and len(query.using) < 2:
-            limits = query.model_dump(include={"radius", "measure"})
-            hits = library.nearest(like[0], 200, next(iter(query.using), None), **limits, **scope)
+            limits = query.model_dump(include={"radius", "measure", "region"})
+            hits = library.nearest(
+                like[0], query.count, next(iter(query.using), None), **limits, **scope
+            )
         else:
             raise InputError("Nearest neighbours take one example, one feature space and no words.")
     return {"key": key, "hits": [hit._asdict() for hit in hits]}

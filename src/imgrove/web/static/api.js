@@ -7,7 +7,7 @@ export const grouping = new URLSearchParams(location.search).get("grouping") ?? 
 // `identity` is set once known, so that marks never reach another grouping of the same name.
 export const scope = { grouping, identity: "" };
 
-export const address = (route) => `api/${route}?${new URLSearchParams(scope)}`;
+export const address = (route) => `api/${route}${route.includes("?") ? "&" : "?"}${new URLSearchParams(scope)}`;
 
 async function request(route, options) {
   const response = await fetch(address(route), options).catch(() => {

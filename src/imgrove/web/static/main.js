@@ -9,7 +9,8 @@ import { showDuplicates } from "./duplicates.js";
 import { showExport } from "./export.js";
 import { renderMap } from "./map.js";
 import { dropMarks, markEvents, marks } from "./marks.js";
-import { startCluster } from "./neighbours.js";
+import { showSketch, startCluster } from "./neighbours.js";
+import { showQuestions } from "./questions.js";
 import { showSearch } from "./search.js";
 import { applyRound, reload, reviewNext, session, sessionEvents, step } from "./session.js";
 
@@ -19,14 +20,17 @@ function showNewGrouping() {
   const name = element("input", { type: "text", required: true, placeholder: "Name", ariaLabel: "Name" });
   const k = element("input", { type: "number", min: 1, placeholder: "Clusters (optional)", ariaLabel: "Clusters" });
   const classes = element("input", { type: "text", placeholder: "Or classes: cat, dog", ariaLabel: "Classes" });
+  const [method, using] = [["Method", session.overview.methods], ["Feature space", session.overview.features]].map(
+    ([ariaLabel, names]) => element("select", { ariaLabel }, names.map((text) => new Option(text))),
+  );
   const submit = async () => {
     const names = classes.value.split(",").filter((text) => text.trim());
-    openGrouping((await post("groupings", { name: name.value, k: Number(k.value) || null, classes: names })).name);
+    openGrouping((await post("groupings", { name: name.value, k: Number(k.value) || null, classes: names, method: method.value, using: using.value })).name);
   };
   openDialog(
     "New grouping",
     element("p", {}, "Sort the same images another way. Each grouping has its own clusters and corrections."),
-    form(submit, name, k, classes, element("button", { className: "primary" }, "Cluster")),
+    form(submit, name, k, classes, method, using, element("button", { className: "primary" }, "Cluster")),
   );
 }
 
@@ -43,6 +47,8 @@ function renderHeader() {
     estimate && describeEstimate(estimate),
     unreadable && count(unreadable, "unreadable file"),
   ].filter(Boolean).join(" · ");
+  byId("sketch").hidden = !session.overview.features.includes("strokes");
+  byId("questions").hidden = !session.overview.asks;
   byId("undo").disabled = !rounds;
   byId("redo").disabled = !undone;
 }
@@ -72,6 +78,8 @@ byId("review").onclick = () => reviewNext();
 byId("undo").onclick = () => step("undo");
 byId("redo").onclick = () => step("redo");
 byId("search").onclick = () => showSearch([]);
+byId("sketch").onclick = showSketch;
+byId("questions").onclick = () => showQuestions();
 byId("duplicates").onclick = () => showDuplicates();
 byId("collapse").onchange = () => reload();
 byId("audit").onclick = () => showAudit();

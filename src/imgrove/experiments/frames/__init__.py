@@ -1,0 +1,1 @@
+"""The experiments of Arnonkijpanich (2003), and their baseline."""

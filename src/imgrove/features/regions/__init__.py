@@ -1,0 +1,1 @@
+"""Feature space `regions`: the colour and texture regions of Farhadi and Jamzad."""

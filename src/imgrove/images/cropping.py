@@ -1,0 +1,22 @@
+"""A box on an upright picture."""
+
+import math
+
+from imgrove.images.decode import LEAST_SIDE, Picture, decode
+
+Box = tuple[float, float, float, float]  # left, top, width and height, as fractions
+
+
+def decode_box(content: bytes, box: Box) -> Picture:
+    """What lies in the box, in as much detail as a whole picture would have."""
+    left, top, across, down = box
+    pixels, width, height = decode(content, math.ceil(LEAST_SIDE / max(min(across, down), 1e-3)))
+    x, y = (
+        min(int(left * pixels.width), pixels.width - 1),
+        min(int(top * pixels.height), pixels.height - 1),
+    )
+    right = max(x + 1, round((left + across) * pixels.width))
+    bottom = max(y + 1, round((top + down) * pixels.height))
+    return Picture(
+        pixels.crop((x, y, right, bottom)), math.ceil(across * width), math.ceil(down * height)
+    )

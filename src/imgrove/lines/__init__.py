@@ -1,0 +1,1 @@
+"""Line drawings to skeletons: ink, straight segments, and how those join."""

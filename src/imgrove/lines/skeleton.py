@@ -1,0 +1,82 @@
+"""The skeleton of a picture or of a set of points."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import binary_closing
+from scipy.spatial import KDTree
+
+from imgrove.arrays import Floats, Ints
+from imgrove.images.decode import Picture
+from imgrove.lines.identification import identify_frames
+from imgrove.lines.ink import centre_points, is_slender
+from imgrove.lines.joining import joins_of, splines_of
+
+MAX_POINTS = 50_000  # more are pooled on a grid
+STRAY = 4  # times the usual distance to a third neighbour
+FEW_POINTS = 20  # too few to tell speckle, or a filled shape
+
+
+class Skeleton(NamedTuple):
+    """Coordinates are the input's. In a picture, x is the column and y the row."""
+
+    segments: Floats  # (m, 2, 2) the two ends of each; they coincide in a dot
+    joins: Ints  # (j, 2) pairs of segments that meet
+    points: Floats  # (p, 2) those given, or those along the middle of a picture's ink
+    labels: Ints  # (p,) each point's segment, or -1 for speckle
+    line_like: bool  # False for a photograph or a filled shape, whose segments mean little
+
+    def splines(self) -> list[Floats]:
+        """Smooth curves through the segments, each as (pieces, 4, 2) cubic Bézier controls."""
+        return splines_of(self.segments, self.joins)
+
+    def curves(self, steps: int = 8) -> list[Floats]:
+        """The splines as (points, 2) lines."""
+        t = np.linspace(0, 1, steps + 1)[:, None]
+        mix = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+        return [(mix @ pieces).reshape(-1, 2) for pieces in self.splines()]
+
+
+def of_picture(picture: Picture, n: float = 1.0, seed: int = 0) -> Skeleton:
+    points, origin, scale, line_like = centre_points(np.asarray(picture.pixels.convert("L")))
+    reduction = np.divide(picture[1:], picture.pixels.size)
+    frames, labels = _frames(points, n, seed)
+    segments, points = (
+        (origin + own * scale) * reduction - 0.5 for own in (_segments(frames), points)
+    )
+    return Skeleton(segments, joins_of(frames), points, labels, line_like)
+
+
+def of_points(points: Floats, n: float = 1.0, seed: int = 0) -> Skeleton:
+    """The result does not depend on the points' order, and follows their position and size."""
+    origin = points.min(axis=0, initial=np.inf)
+    size = float((points - origin).max(initial=0)) or 1.0
+    unit, inverse = np.unique(((points - origin) / size).round(12), axis=0, return_inverse=True)
+    kept, line_like = np.ones(len(unit), bool), True
+    if len(unit) > FEW_POINTS:
+        third = KDTree(unit).query(unit, [4])[0].ravel()
+        kept = third <= STRAY * np.quantile(third, 0.9)
+        cells = (unit[kept] / max(2 * np.median(third), 1 / 256)).astype(int)
+        mask = np.zeros(cells.max(axis=0) + 3, bool)
+        mask[tuple(cells.T + 1)] = True
+        line_like = is_slender(mask, binary_closing(mask))
+    frames, own = _frames(unit[kept], n, seed)
+    labels = np.full(len(unit), -1)
+    labels[kept] = own
+    segments = _segments(frames) * size + origin
+    return Skeleton(segments, joins_of(frames), points, labels[inverse], line_like)
+
+
+def _frames(points: Floats, n: float, seed: int) -> tuple[Floats, Ints]:
+    pooled, cell_of, cells = points, np.arange(len(points)), 4096.0
+    while len(pooled) > MAX_POINTS:
+        x, y = (points * cells / points.max()).astype(np.int64).T
+        cell_of, cells = np.unique(x << 32 | y, return_inverse=True)[1], cells / 1.5
+        pooled = np.array([np.bincount(cell_of, axis) for axis in points.T]).T
+        pooled /= np.bincount(cell_of)[:, None]
+    frames, labels = identify_frames(pooled, n, seed)
+    return frames, labels[cell_of]
+
+
+def _segments(frames: Floats) -> Floats:
+    return frames[:, :4].reshape(-1, 2, 2)
