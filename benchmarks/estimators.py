@@ -1,6 +1,9 @@
 """The estimators beside PCKMeans and scikit-learn's Birch, on the same vectors."""
 
+from contextlib import suppress
+
 import numpy as np
+from active_semi_clustering.exceptions import EmptyClustersException
 from active_semi_clustering.semi_supervised.pairwise_constraints import PCKMeans
 from common import arguments, labelled, timed
 from million import resampled
@@ -36,28 +39,37 @@ def constrained(vectors, classes, runs):
         estimator.fit(vectors[:100], must_link=[(0, 1)])  # loads the kernels
         ours.append(scored(estimator, vectors, classes, must_link=must, cannot_link=cannot))
         np.random.seed(seed)  # noqa: NPY002
-        theirs.append(scored(PCKMeans(k), vectors, classes, ml=must, cl=cannot))
+        while len(theirs) < len(ours):
+            with suppress(EmptyClustersException):  # it gave up; that run is not counted
+                theirs.append(scored(PCKMeans(k), vectors, classes, ml=must, cl=cannot))
     show(f"{len(vectors):,} vectors and PCKMeans", ours, theirs)
 
 
 def tree(vectors, classes, rows=100_000):
-    """Birch gets the threshold that gives it about as many entries as imgrove's tree."""
+    """Birch as it comes, and then with a threshold that leaves it fewer entries than imgrove."""
     (vectors, classes), k = resampled(vectors, classes, rows), classes.max() + 1
     estimator = TreeClustering(k, random_state=0).fit(vectors[:1000])
     ours = scored(estimator, vectors, classes)
-    threshold = float(np.sqrt(np.quantile(estimator.tree_.entries.variances, 0.9)))
-    peer = Birch(threshold=threshold, n_clusters=k)
-    show(f"{rows:,} vectors and Birch", [ours], [scored(peer, vectors, classes)])
-    print("entries:", len(estimator.subcluster_centers_), len(peer.subcluster_centers_))
+    peer = Birch(n_clusters=k)
+    while True:
+        theirs, entries = scored(peer, vectors, classes), len(peer.subcluster_centers_)
+        show(f"Birch, threshold {peer.threshold:.2f}, {entries:,} entries", [ours], [theirs])
+        if entries < len(estimator.subcluster_centers_):
+            break
+        peer.set_params(threshold=1.1 * peer.threshold)
 
 
 def main():
-    args = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("--only", help="one collection")
+    args = parser.parse_args()
     for name, job in [
         ("plankton", tree),
         ("wang", lambda *data: constrained(*data, runs=8)),
         ("corel5k", lambda *data: constrained(*data, runs=1)),
     ]:
+        if args.only not in (None, name):
+            continue
         library, classes = labelled(args, name)
         job(np.array(library.vectors()), classes)
 

@@ -15,7 +15,7 @@ from sklearn.metrics import v_measure_score
 
 from imgrove import Library
 from imgrove.experiments.person import Person
-from imgrove.review import Card
+from imgrove.grouping.review import Card
 
 PROJECT = Path(__file__).resolve().parents[1]
 sys.path.append(str(PROJECT / "tests"))

@@ -5,7 +5,7 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from imgrove.review import Card
+from imgrove.grouping.review import Card
 
 
 class LogisticGrouping:

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from helpers import unavailable
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from imgrove import Library
 from imgrove.clustering import METHODS
@@ -17,6 +17,7 @@ settings.register_profile(
     deadline=None,
     max_examples=int(os.environ.get("EXAMPLES", 40)),
     database=None,
+    phases=[Phase.explicit, Phase.generate],  # shrinking a stateful failure takes many minutes
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
@@ -56,6 +57,18 @@ def indexed_shapes(model, tmp_path_factory):
 def shapes(indexed_shapes, tmp_path):
     """A library of 192 drawn shapes with a store of its own. Its folder is shared."""
     return Library.load(shutil.copytree(indexed_shapes.store, tmp_path / "store"))
+
+
+@pytest.fixture
+def quick(tmp_path):
+    """A library of 48 drawn shapes in subfolders by colour, to change at will. No model."""
+    draw_collection(root := tmp_path / "quick", copies=3)
+    for path in sorted(root.glob("*.png")):
+        (root / path.stem.split("-")[1]).mkdir(exist_ok=True)
+        path.rename(root / path.stem.split("-")[1] / path.name)
+    library = Library.open(root)
+    library.update(["classic"], progress=False)
+    return library
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from PIL import Image
 
 
 def unavailable(reason):
@@ -55,3 +56,17 @@ def serving(*arguments):
             yield server.stdout.readline().strip()
         finally:
             server.terminate()
+
+
+def by_path(grouping):
+    """Each file's cluster, name and whether it is confirmed: what does not depend on ids."""
+    table = grouping.table()
+    return {
+        row[0]: tuple(row[1:]) for row in table[["path", "cluster", "name", "confirmed"]].values
+    }
+
+
+def noise_image(seed, size=(24, 24)):
+    return Image.fromarray(
+        np.random.default_rng(seed).integers(256, size=(*size, 3), dtype=np.uint8)
+    )

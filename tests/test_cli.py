@@ -53,7 +53,7 @@ def test_from_a_folder_to_an_export(folder, tmp_path):
         (["index", "nowhere"], "does not exist"),
         (["status", "."], "no library yet"),
         (["status"], "Give a folder"),
-        (["export", "out"], "one destination"),
+        (["export", "out"], "one more argument"),
     ],
 )
 def test_errors_are_one_line_and_leave_nothing(tmp_path, arguments, message):
@@ -79,7 +79,7 @@ def test_help_loads_nothing_heavy():
 
 def test_the_manual_names_every_command_and_option():
     manual = (Path(__file__).parents[1] / "docs" / "commands.md").read_text(encoding="utf-8")
-    names = [command.callback.__name__ for command in app.registered_commands]
+    names = [command.name for command in app.registered_commands]
     names += [f"experiment {c.callback.__name__}" for c in experiments.app.registered_commands]
     for name in names:
         options = set(

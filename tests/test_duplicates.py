@@ -65,7 +65,8 @@ def test_collapsing_keeps_a_copy_that_is_in_scope(library):
     grouping = library.cluster(2)
     grouping.correct(belongs={0: [first], 1: [small]}, excluded={1: library.duplicates()[0][:2]})
     other = library.id_of(library.folder / "5.png")
-    assert small in dict(library.nearest(other, 99, grouping=grouping, inside=1, collapse=True))
+    hits = library.nearest(other, 99, grouping=grouping, inside=1, collapse=True)
+    assert small in [hit.id for hit in hits]
     for options in ({}, {"grouping": grouping}, {"measure": "cosine"}):
         hits = library.nearest(library.paths(small)[0], None, radius=0, collapse=True, **options)
         assert [hit.id for hit in hits] == [small]

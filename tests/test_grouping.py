@@ -10,9 +10,9 @@ from imgrove.clustering.feedback import Decisions
 from imgrove.demo import draw_collection
 from imgrove.errors import InputError, StoreError
 from imgrove.experiments.person import Person
+from imgrove.grouping.timeline import NO_MOVES
 from imgrove.store.folder import Store
 from imgrove.store.journal import Round
-from imgrove.timeline import NO_MOVES
 
 VECTORS, TRUTH = blobs(spread=0.8)
 
@@ -152,7 +152,9 @@ def test_new_images_join_without_disturbing_anything(folder, method):
         draw_collection(folder, copies)
         library.update()
         np.testing.assert_array_equal(grouping.labels()[:48], before)
-        assert v_measure_score(traits(library)[1], grouping.labels()) > 0.9
+        placed = grouping.labels() >= 0
+        assert placed.mean() > 0.9
+        assert v_measure_score(traits(library)[1][placed], grouping.labels()[placed]) > 0.9
     np.testing.assert_array_equal(Library.open(folder).grouping().labels(), grouping.labels())
     new = grouping.create([100])
     grouping.undo()

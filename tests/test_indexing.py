@@ -8,15 +8,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from imgrove import Library, indexing
+from imgrove import Library
 from imgrove.demo import draw_collection
 from imgrove.errors import InputError, StoreError
+from imgrove.indexing import shards
 
 
 @pytest.fixture
 def reads(monkeypatch):
-    paths, read = [], indexing.read_file
-    monkeypatch.setattr(indexing, "read_file", lambda path: paths.append(path) or read(path))
+    paths, read = [], shards.read_file
+    monkeypatch.setattr(shards, "read_file", lambda path: paths.append(path) or read(path))
     return paths
 
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import v_measure_score
 
 from imgrove.experiments.person import Person
-from imgrove.review import Card
+from imgrove.grouping.review import Card
 
 
 @pytest.fixture

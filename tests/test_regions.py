@@ -7,7 +7,7 @@ from PIL import Image
 from skimage.feature import graycomatrix, graycoprops
 from sklearn.metrics import adjusted_rand_score
 
-from imgrove import Library, matching
+from imgrove import Library
 from imgrove.demo import draw_collection
 from imgrove.errors import InputError
 from imgrove.features import dinov2, feature_space
@@ -16,6 +16,7 @@ from imgrove.features.regions.jseg import WINDOW, j_image, jseg_regions
 from imgrove.features.regions.meanshift import mean_shift_regions
 from imgrove.features.regions.signature import colours_of, texture_set
 from imgrove.images.decode import Picture
+from imgrove.search import matching
 
 Y, X = np.mgrid[:150, :150]
 LAYOUT = np.where(np.hypot(X - 75, Y - 75) < 38, 2, X > 75)  # two halves under a disc

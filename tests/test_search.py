@@ -176,9 +176,9 @@ def test_images_whose_files_have_gone(folder, tmp_path):
     library.update()
     search, away = library.search(library.vectors()[0]), tmp_path / "away.png"
     library.paths(1)[0].rename(away)
-    Image.open(away).save(folder / "twin.bmp")
+    Image.open(away).rotate(180).save(folder / "twin.bmp")
     library.update(["colour"])
     assert {hit.id for hit in search.next(99)} == set(range(16)) - {1}
-    assert library.nearest(away, 1, "colour") == [(16, 1, None)]
+    assert library.nearest(away, 1, "colour") == [(16, pytest.approx(1, abs=0.01), None)]
     with pytest.raises(InputError, match="no colour vector"):
         library.search([1], using="colour")

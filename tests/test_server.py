@@ -1,8 +1,10 @@
 import os
 import sys
 
+import httpx
 import pytest
 from fastapi.testclient import TestClient
+from helpers import serving
 
 from imgrove import Library
 from imgrove.web.layout import on_grid
@@ -73,3 +75,41 @@ def test_marks_never_reach_a_replacement(client, shapes):
     for _ in range(2):
         assert "replaced" in client.post(route, json={"belongs": {"0": [1]}}).json()["detail"]
     assert replacement.rounds == 0
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Origin": "http://127.0.0.1"}, 200),
+        ({"Origin": "http://127.0.0.1:9"}, 403),
+        ({"Origin": "http://example.org"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Host": "example.org", "Origin": "http://example.org"}, 400),
+        ({"Host": "["}, 400),
+        ({"Content-Length": str(1 << 30)}, 413),
+        ({"Transfer-Encoding": "chunked"}, 411),
+    ],
+)
+def test_other_pages_and_large_requests_change_nothing(client, shapes, headers, status):
+    response = client.post("correct", json={"belongs": {"0": [1]}}, headers=headers)
+    assert (response.status_code, shapes.grouping().rounds) == (status, int(status == 200))
+    assert "default-src 'self'" in response.headers["Content-Security-Policy"]
+    assert "Access-Control-Allow-Origin" not in response.headers
+
+
+def test_files_are_served_by_id_only(client, shapes):
+    assert client.get("images/0/picture").headers["content-type"] == "image/jpeg"
+    for path in (
+        "images/..%2F..%2Flibrary.sqlite/picture",
+        "images/999/picture",
+        "../%2e%2e/server.py",
+    ):
+        assert client.get(path).status_code in (400, 404, 422)
+
+
+def test_the_server_is_on_loopback_and_needs_its_token(shapes):
+    with serving("serve", "--store", shapes.store, "--allow-host", "Hub.test") as address:
+        root = httpx.URL(address)
+        assert (root.host, len(root.path) > 20) == ("127.0.0.1", True)
+        assert httpx.get(root.join("api/overview"), headers={"Host": "hub.test"}).status_code == 200
+        assert httpx.get(root.join("/api/overview")).status_code == 404

@@ -44,7 +44,8 @@ def test_a_temporary_library_leaves_nothing_behind():
     assert not store.exists()
 
 
-def test_a_store_of_format_1_opens_whole(tmp_path):
+def test_a_store_of_format_1_opens_whole(tmp_path, monkeypatch):
+    monkeypatch.setenv("IMGROVE_AUTHOR", "test")
     store = shutil.copytree(Path(__file__).parent / "data" / "store-format-1", tmp_path / "store")
     grouping = Library.load(store).grouping("by kind")
     assert "".join(map(str, grouping.labels())) == "341303330041444010113110"

@@ -17,7 +17,7 @@ from imgrove.experiments.thesis.region_trees import RTree, SRTree
 from imgrove.experiments.thesis.rounds import Run, play
 from imgrove.experiments.thesis.unsupervised import SWEEPS, cluster
 from imgrove.experiments.thesis.user import User
-from imgrove.review import Card
+from imgrove.grouping.review import Card
 
 CLASSES = np.arange(400) // 100
 

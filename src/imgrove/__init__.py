@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from imgrove.errors import ImgroveError
 
 if TYPE_CHECKING:
-    from imgrove.grouping import Grouping
+    from imgrove.grouping.editing import Grouping
     from imgrove.library import Library
     from imgrove.skeletons import skeleton
 
 __all__ = ["Grouping", "ImgroveError", "Library", "skeleton"]
-_HOMES = {"Grouping": "grouping", "Library": "library", "skeleton": "skeletons"}
+_HOMES = {"Grouping": "grouping.editing", "Library": "library", "skeleton": "skeletons"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,43 +1,68 @@
-"""A store's images and vectors as they stand now, whichever process last changed them."""
+"""A store's images and vectors as they were last published, whichever process changed them."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from imgrove.arrays import Floats, Ints
 from imgrove.clustering.protocol import Collection
-from imgrove.errors import InputError, StoreError
+from imgrove.errors import InputError, StoreError, UnreadableImageError
+from imgrove.images.decode import LEAST_SIDE, Picture, decode
+from imgrove.images.opening import Source, digest, page_digest, read_file
 from imgrove.store.folder import Store
 
 IMPORTED_SPACE = "vectors"  # the one feature space of a library made from vectors
+
+Kept = TypeVar("Kept")
 
 
 class Contents:
     """Shared by a library and its groupings. What it has loaded is dropped after an update."""
 
     def __init__(self, store: Store, vectors: Floats | None = None) -> None:
-        self.store = store
-        folder = store.catalogue.facts().get("folder")
-        self.folder = Path(folder) if folder else None
+        self.store, self._temporary = store, vectors is not None
+        self._revision: str | None = None
+        self._kept: dict[Any, Any] = {}
         self._imported = None
-        if not folder:
+        if not self.folder:
             self._imported = store.load_imported() if vectors is None else vectors.view()
             self._imported.flags.writeable = False
-        self._temporary = vectors is not None
-        self._revision: int | None = None
-        self._collections: dict[str, Collection] = {}
-        self._absent: Ints | None = None
 
     def __len__(self) -> int:
-        return self.store.catalogue.image_count() if self._imported is None else len(self._imported)
+        if self._imported is not None:
+            return len(self._imported)
+        return self.kept("images", self.store.catalogue.image_count)
+
+    @property
+    def folder(self) -> Path | None:
+        text = self.kept("folder", lambda: self.store.catalogue.facts().get("folder"))
+        return Path(text) if text else None
 
     @property
     def absent(self) -> Ints:
-        """Images whose files are gone. They keep their ids and decisions, but are not shown."""
-        self._notice_updates()
-        if self._absent is None:
-            self._absent = np.array(self.store.catalogue.absent_images(), np.int64)
-        return self._absent
+        """Images whose files are offline. They keep their ids and decisions, but are not shown."""
+
+        def find() -> Ints:
+            images = np.array(self.store.catalogue.absent_images(), np.int64)
+            return images[images < len(self)]
+
+        return self.kept("absent", find)
+
+    def kept(self, key: Any, make: Callable[[], Kept]) -> Kept:
+        """What `make` gives, remembered until the library changes."""
+        if (revision := self.store.catalogue.revision()) != self._revision:
+            self._revision, self._kept = revision, {}
+        if key not in (kept := self._kept):
+            kept[key] = make()
+        return kept[key]
+
+    def reach(self, images: int) -> None:
+        """Another process may already use images that an update has not yet published."""
+        if images > len(self):
+            self._kept = {}
 
     def space_name(self, using: str | None) -> str:
         names = list(self.store.catalogue.recipes())
@@ -55,26 +80,38 @@ class Contents:
         return using or names[0]
 
     def collection(self, name: str) -> Collection:
-        self._notice_updates()
-        if name not in self._collections:
-            self._collections[name] = self._load(name)
-        return self._collections[name]
+        return self.kept(("collection", name), lambda: self._load(self.space_name(name)))
 
-    def _notice_updates(self) -> None:
-        revision = self.store.catalogue.facts().get("revision")
-        if revision != self._revision:
-            self._revision, self._collections, self._absent = revision, {}, None
+    def thumbnail(self, image: int) -> bytes | None:
+        return self.store.thumbnails.read(image)
+
+    def source(self, image: int) -> tuple[Source, int]:
+        """An image's file and page, or its thumbnail if every file has gone or changed."""
+        catalogue, folder = self.store.catalogue, self.folder
+        for file in catalogue.files_of(image):
+            with suppress(OSError, UnreadableImageError):
+                source = read_file(folder / file.path)  # type: ignore[operator]
+                if catalogue.image_with(page_digest(digest(source), file.page)) == image:
+                    return source, file.page
+        if (small := self.store.thumbnails.read(image)) is None:
+            raise InputError(f"There is no picture of image {image}.")
+        return small, 0
+
+    def picture(self, image: int, least_side: int = LEAST_SIDE) -> Picture:
+        source, page = self.source(image)
+        return decode(source, least_side, page)
 
     def _load(self, name: str) -> Collection:
-        cache = self.store.space(name, self.store.catalogue.recipes()[name])
+        recipe = self.store.catalogue.recipes()[name]
+        cache, images = self.store.space(name, recipe), len(self)
         if self._imported is not None:
             return Collection(self._imported, shelf=None if self._temporary else cache)
-        images = len(self)
-        if lacking := len(np.setdiff1d(np.flatnonzero(~cache.done(images)), self.absent)):
+        lacking = np.flatnonzero(~cache.done(images))
+        if not recipe.imported and (waiting := len(np.setdiff1d(lacking, self.absent))):
             raise StoreError(
-                f"{lacking:,} images have no {name} vector yet. "
+                f"{waiting:,} images have no {name} vector yet. "
                 "Finish indexing with `imgrove index` or `library.update()`."
             )
         details = {detail: file.read(images) for detail, file in cache.details.items()}
         sets = None if cache.sets is None else cache.sets.read(images)
-        return Collection(cache.vectors.read(images), details, cache, sets)
+        return Collection(cache.vectors.read(images), details, cache, sets, lacking)

@@ -19,3 +19,7 @@ class ModelUnavailableError(ImgroveError):
 
 class StoreError(ImgroveError):
     """A store that is missing, out of date, or not imgrove's."""
+
+
+class DamagedStoreError(StoreError):
+    """A database whose file has been harmed from outside."""

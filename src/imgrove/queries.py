@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -12,12 +11,13 @@ from imgrove import checks
 from imgrove.arrays import Floats
 from imgrove.clustering.protocol import Collection, Strangers
 from imgrove.contents import IMPORTED_SPACE, Contents
-from imgrove.dictionaries import stored_space
-from imgrove.errors import InputError, StoreError, UnreadableImageError
+from imgrove.errors import InputError, StoreError
 from imgrove.features import TEXT_SPACE, feature_space
 from imgrove.features.protocol import Description, FeatureSpace, Lines, SetSpace, TextSpace
 from imgrove.images.cropping import Box, decode_box
-from imgrove.images.decode import decode, digest, read_file, reading
+from imgrove.images.decode import decode
+from imgrove.images.opening import digest, reading
+from imgrove.spaces import SpacePlan
 
 MAX_TEXT_LENGTH = 1000
 
@@ -34,11 +34,11 @@ def identify(contents: Contents, query: Any, using: Sequence[str] = ()) -> int |
     if by_id:
         image = checks.image_id(query, len(contents))
     elif isinstance(query, str | os.PathLike):
-        image = contents.store.catalogue.image_with(digest(_read(query, bytes)))
+        image = contents.store.catalogue.image_with(_read(query, digest))
     for name in using if image is not None and contents.folder else ():
-        if not contents.collection(name).vectors[image].any():
+        if image in contents.collection(name).lacking:
             if by_id:
-                raise InputError(f"Image {image} has no {name} vector, as its file is gone.")
+                raise InputError(f"Image {image} has no {name} vector.")
             return None
     return image
 
@@ -89,9 +89,16 @@ def description(contents: Contents, query: Any, using: str, box: Box | None = No
     if box and not (is_path or isinstance(query, int | np.integer)):
         raise InputError("A region needs an image: give an id or a path, not a vector.")
     if is_path or box:
-        parse = partial(decode_box, box=box) if box else decode
-        picture = _read(query, parse) if is_path else parse(content_of(contents, int(query)))
-        (space := current_space(contents, using)).prepare()
+        space, parse = (
+            current_space(contents, using),
+            partial(decode_box, box=box) if box else decode,
+        )
+        if is_path:
+            picture = _read(query, parse)
+        else:
+            source, page = contents.source(int(query))
+            picture = parse(source, page=page)
+        space.prepare()
         return space.describe(picture)
     collection = contents.collection(using)
     shape, width = np.shape(np.array(query, object)), collection.vectors.shape[1]
@@ -103,29 +110,17 @@ def description(contents: Contents, query: Any, using: str, box: Box | None = No
     return Description(checks.vectors([query])[0], {})
 
 
-def content_of(contents: Contents, image: int) -> bytes:
-    """An image's file, or its thumbnail if every file has gone or changed."""
-    catalogue = contents.store.catalogue
-    for path in [contents.folder / p for p in catalogue.paths(image)] if contents.folder else ():
-        with suppress(OSError, UnreadableImageError):
-            if catalogue.image_with(digest(content := read_file(path))) == image:
-                return content
-    if (small := contents.store.thumbnails.read(image)) is None:
-        raise InputError(f"There is no picture of image {image}.")
-    return small
-
-
 def outlines_of(contents: Contents, image: int, names: list[str]) -> dict[str, Lines]:
     recipes, outlines = contents.store.catalogue.recipes(), dict[str, Lines]()
     if spaces := [feature_space(name) for name in names if recipes[name].set_bytes]:
-        picture = decode(content_of(contents, image))
+        picture = contents.picture(image)
         for space in spaces:
             outlines |= cast(SetSpace, space).outlines(picture)
     return outlines
 
 
 def current_space(contents: Contents, using: str) -> FeatureSpace:
-    space = stored_space(contents.store, using)
+    space = SpacePlan.of(contents.store, using).build()
     if space.recipe != contents.store.catalogue.recipes()[using]:
         raise StoreError(f"The {using} vectors follow an older recipe. Update the library.")
     return space

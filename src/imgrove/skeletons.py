@@ -8,7 +8,8 @@ from PIL import Image
 
 from imgrove import checks
 from imgrove.errors import InputError
-from imgrove.images.decode import Picture, decode, picture_of, reading
+from imgrove.images.decode import Picture, decode, picture_of
+from imgrove.images.opening import reading
 from imgrove.lines.skeleton import Skeleton, of_picture, of_points
 
 LEAST_SIDE = 768  # thin pens need more detail than features do

@@ -2,10 +2,20 @@
 
 import io
 import sys
+import warnings
 
 import typer
 
-from imgrove.cli import commands, experiments, searching, serving, skeletons
+from imgrove.cli import (
+    commands,
+    curating,
+    exchanging,
+    experiments,
+    searching,
+    serving,
+    skeletons,
+    upkeep,
+)
 from imgrove.errors import ImgroveError
 
 app = typer.Typer(
@@ -22,17 +32,30 @@ for command in (
     commands.cluster,
     searching.search,
     searching.duplicates,
+    exchanging.export,
+    exchanging.import_,
+    exchanging.backup,
+    curating.suspects,
+    curating.conflicts,
+    curating.leaks,
+    curating.correct,
+    curating.counts,
+    curating.kinds,
+    curating.snapshot,
+    curating.carry_over,
+    upkeep.status,
+    upkeep.relocate,
+    upkeep.forget,
     skeletons.skeleton,
-    commands.export,
-    commands.status,
 ):
-    app.command()(command)
+    app.command(command.__name__.strip("_").replace("_", "-"))(command)
 app.add_typer(experiments.app, name="experiment")
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not be valid Unicode
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="imgrove")
     except (ImgroveError, OSError) as error:

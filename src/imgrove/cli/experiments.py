@@ -44,7 +44,7 @@ def thesis(
 ) -> None:
     """Lai's thesis: unsupervised methods, then interactive ones on the first feature space."""
     from imgrove.clustering import grouping_method
-    from imgrove.experiments.labelled import folder_classes
+    from imgrove.experiments.labelled import folder_classes, pictures
     from imgrove.experiments.report import Report
     from imgrove.experiments.thesis import interactive
     from imgrove.experiments.thesis import unsupervised as comparison
@@ -61,8 +61,7 @@ def thesis(
         spaces = {name: library.vectors(name)[images] for name in using}
         rows = comparison.measure(spaces, classes, repeats, seed)
         for kind in (kind for kind in comparison.SWEPT_DICTIONARIES if kind in using):
-            files = [library.paths(image)[0] for image in images]
-            rows += comparison.sweep_dictionaries(kind, files, classes, seed)
+            rows += comparison.sweep_dictionaries(kind, pictures(library, images), classes, seed)
         claims += comparison.write(rows, first)
     if second:
         kinds = int(classes.max()) + 1

@@ -12,8 +12,10 @@ from imgrove.clustering import METHODS
 from imgrove.errors import InputError, StoreError
 
 if TYPE_CHECKING:
-    from imgrove.indexing import Unreadable, UpdateReport
+    from imgrove.indexing.indexer import Unreadable, UpdateReport
     from imgrove.library import Library
+
+LISTED = 20  # unreadable files, for each reason
 
 Folder = Annotated[
     Path | None, Argument(help="The folder of images. With --store, only needed the first time.")
@@ -28,6 +30,11 @@ K = Annotated[int | None, Option("-k", help="How many clusters. Default: chosen 
 Method = Annotated[str, Option(help=", ".join(METHODS))]
 Weight = Annotated[float | None, Option(help="constrained, hmrf: the cost of a broken link.")]
 Strategy = Annotated[int | None, Option(help="constrained, hmrf: how to deduce links, 1 to 6.")]
+Where = Annotated[str | None, Option(help="A filter, such as \"site == 'A' and width > 100\".")]
+Hints = Annotated[str | None, Option(help="Existing labels: folders, a column, or a table.")]
+Trust = Annotated[bool, Option("--trust", help="Take the labels to be right.")]
+Column = Annotated[str | None, Option(help="The table's column that holds the labels.")]
+Depth = Annotated[int | None, Option(min=1, help="Roll nested names up to this level.")]
 Using = Annotated[str | None, Option(help="The feature space. Default: the library's first.")]
 
 
@@ -39,15 +46,38 @@ def open_library(folder: Path | None, store: Path | None, *, create: bool = Fals
             raise InputError("Give a folder of images, or --store with an existing library.")
         return Library.load(store)
     if not create and folder.is_dir() and not Library.exists(folder, store):
+        Library.check_not_moved(folder, store)
         where = f" in {store}" if store else ""
         raise StoreError(f"{folder} has no library{where} yet. Run `imgrove index` on it first.")
     return Library.open(folder, store)
 
 
+def library_and_path(
+    paths: list[Path], store: Path | None, *, create: bool = False
+) -> "tuple[Library, Path]":
+    """For a command whose arguments are [FOLDER] and one more."""
+    *folders, last = paths
+    if len(folders) > 1 or not (folders or store):
+        raise InputError("Give the folder of images, or --store, and then one more argument.")
+    return open_library(folders[0] if folders else None, store, create=create), last
+
+
 def update(library: "Library", features: list[str] | None = None) -> "UpdateReport":
     report = library.update(features)
+    by_reason: dict[str, list[Path]] = {}
     for path, reason in report.unreadable:
-        say(f"Cannot read {path}: {reason}")
+        by_reason.setdefault(reason, []).append(path)
+    for reason, paths in by_reason.items():
+        for path in paths[:LISTED]:
+            say(f"Cannot read {path}: {reason}")
+        if len(paths) > LISTED:
+            say(
+                f"The same goes for {len(paths) - LISTED:,} more files. `imgrove status` lists all."
+            )
+    if report.ignored:
+        say("Not images: " + ", ".join(f"{n:,} {kind}" for kind, n in report.ignored.items()))
+    if report.edited:
+        say(f"{report.edited:,} files were edited. `imgrove carry-over` keeps their decisions.")
     if report.missing:
         say(f"{report.missing:,} files are no longer there. Their images keep their decisions.")
     return report

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from imgrove.cli.options import Folder, Json, Store, given, open_library, say, show
+from imgrove.cli.options import Folder, Json, Store, Where, given, open_library, say, show
 from imgrove.errors import InputError
 from imgrove.retrieval import DEFAULT_METHOD
 
@@ -33,6 +33,7 @@ def search(
     grouping: Annotated[str | None, Option(help="Use this grouping's learned likeness.")] = None,
     inside: Annotated[int | None, Option(help="Only this cluster of the grouping.")] = None,
     outside: Annotated[int | None, Option(help="All but this cluster of the grouping.")] = None,
+    where: Where = None,
     collapse: Annotated[bool, Option("--collapse", help="One of each set of copies.")] = False,
     export: Annotated[Path | None, Option(help="Also write a .csv, or a folder of copies.")] = None,
     create: Annotated[bool, Option("--create", help="Make the results a new cluster.")] = False,
@@ -61,6 +62,7 @@ def search(
         "outside": outside,
         "collapse": collapse,
         "learned": learned,
+        "where": where,
     }
 
     if len(examples) == 1 and len(using or []) < 2 and not (unlike or method) and text is None:

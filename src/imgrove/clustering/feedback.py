@@ -4,7 +4,7 @@ from collections import Counter
 from copy import copy
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from imgrove.arrays import Bools, Ints
 from imgrove.clustering.moves import Moves
 
 UNASSIGNED = -1  # the label of an image that no cluster may take
+LINEAGE = " > "  # between a name and the next below it, in a table
 CONTRADICTION = 3  # so many exclusions from a cluster in one round outdate its anchors
 
 
@@ -41,12 +42,37 @@ class Decisions(NamedTuple):
     names: tuple[tuple[int, str], ...] = ()
     junk: tuple[tuple[int, bool], ...] = ()
     answers: tuple[tuple[int, int, bool], ...] = ()  # (image, image, whether they go together)
+    parents: tuple[tuple[str, str], ...] = ()  # (name, the name above it, or "")
+    conflicts: tuple[tuple[int, str, str], ...] = ()  # (image, who says otherwise, and what)
+
+    def renumbered(self, ids: Ints) -> "Decisions":
+        """With image i as ids[i]. What is said of an image that becomes -1 is left out."""
+
+        def kept(images: list[int]) -> list[int]:
+            return [image for image in ids[images].tolist() if image >= 0]
+
+        def rows(given: tuple[Any, ...], images: int) -> list[Any]:
+            new = [(*kept(list(row[:images])), *row[images:]) for row in given]
+            return [row for row, old in zip(new, given, strict=True) if len(row) == len(old)]
+
+        new = ids[[record.image for record in self.records]].tolist()
+        return self._replace(
+            merges=tuple((a, b, kept(images)) for a, b, images in self.merges),
+            anchors=tuple((cluster, kept(images)) for cluster, images in self.anchors),
+            records=tuple(
+                Record(i, *r[1:]) for i, r in zip(new, self.records, strict=True) if i >= 0
+            ),
+            skipped=tuple((cluster, kept(images)) for cluster, images in self.skipped),
+            answers=tuple(rows(self.answers, 2)),
+            conflicts=tuple(rows(self.conflicts, 1)),
+        )
 
     def verdicts(self) -> dict[int, tuple[list[int], list[int]]]:
         """For each cluster, the images that belong to it and those that do not."""
         verdicts: dict[int, tuple[list[int], list[int]]] = {}
         for image, cluster, kind in self.records:
-            verdicts.setdefault(cluster, ([], []))[kind is Kind.EXCLUDED].append(image)
+            if kind is not Kind.HINT:
+                verdicts.setdefault(cluster, ([], []))[kind is Kind.EXCLUDED].append(image)
         return verdicts
 
 
@@ -57,7 +83,11 @@ class Feedback:
     history: list[Decisions] = field(default_factory=list)
     pinned: dict[int, int] = field(default_factory=dict)  # image -> its cluster
     excluded: dict[int, frozenset[int]] = field(default_factory=dict)  # image -> clusters
+    accepted: set[int] = field(default_factory=set)  # pinned, but never looked at
     anchors: dict[int, int] = field(default_factory=dict)
+    hints: dict[int, int] = field(default_factory=dict)  # each holds until the image is judged
+    conflicts: dict[int, tuple[str, str]] = field(default_factory=dict)  # until judged again
+    parents: dict[str, str] = field(default_factory=dict)  # between names
     shaped: set[int] = field(default_factory=set)  # clusters that have ever had anchors
     skipped: set[int] = field(default_factory=set)
     names: dict[int, str] = field(default_factory=dict)
@@ -87,6 +117,8 @@ class Feedback:
             self._record(*record)
         for _, images in decisions.skipped:
             self.skipped.update(images)
+        self.conflicts.update({image: (who, claim) for image, who, claim in decisions.conflicts})
+        self.parents = {a: b for a, b in (self.parents | dict(decisions.parents)).items() if b}
         self.names = {c: name for c, name in (self.names | dict(decisions.names)).items() if name}
         for cluster, is_junk in decisions.junk:
             (self.junk.add if is_junk else self.junk.discard)(cluster)
@@ -96,8 +128,22 @@ class Feedback:
         return _columns(self.pinned)
 
     def examples(self) -> tuple[Ints, Ints]:
-        """The pinned images and the anchors, and the cluster of each."""
-        return _columns(self.anchors | self.pinned)
+        """The pinned images, the hinted and the anchors, and the cluster of each."""
+        return _columns(self.anchors | self.hints | self.pinned)
+
+    def held(self) -> tuple[Ints, Ints]:
+        """The images that no method may move, and the cluster of each."""
+        return _columns(self.hints | self.pinned if self.hints else self.pinned)
+
+    def confirmed(self) -> Ints:
+        return np.fromiter(self.pinned.keys() - self.accepted, np.int64)
+
+    def lineage(self, cluster: int) -> list[str]:
+        """Its name, after those above it."""
+        names = [self.names[cluster]] if cluster in self.names else []
+        while names and (parent := self.parents.get(names[0])) and parent not in names:
+            names.insert(0, parent)
+        return names
 
     def exclusions(self) -> tuple[Ints, Ints]:
         """Pairs of an image that has no pin and a cluster that it may not join."""
@@ -127,21 +173,28 @@ class Feedback:
 
     def _record(self, image: int, cluster: int, kind: Kind) -> None:
         barred = self.excluded.get(image, frozenset())
+        if kind is Kind.HINT:
+            if cluster not in barred and image not in self.pinned:
+                self.hints[image] = cluster
+            return
+        self.conflicts.pop(image, None)
         if kind is Kind.EXCLUDED:
             self.excluded[image] = barred | {cluster}
-            for placed in (self.pinned, self.anchors):
+            for placed in (self.pinned, self.anchors, self.hints):
                 if placed.get(image) == cluster:
                     del placed[image]
-        elif kind is Kind.HINT:
-            if cluster not in barred:
-                self.anchors[image] = cluster
         else:
             self.pinned[image] = cluster
             self.anchors.pop(image, None)
+            self.hints.pop(image, None)
             self._bar(image, barred - {cluster})
+        if kind is Kind.ACCEPTED:
+            self.accepted.add(image)
+        elif kind is Kind.CONFIRMED or image not in self.pinned:
+            self.accepted.discard(image)
 
     def _merge(self, kept: int, absorbed: int, overruled: list[int]) -> None:
-        for placed in (self.pinned, self.anchors):
+        for placed in (self.pinned, self.anchors, self.hints):
             placed.update({image: kept for image, was in placed.items() if was == absorbed})
         for image, barred in list(self.excluded.items()):
             if absorbed in barred:

@@ -30,9 +30,9 @@ class FixedDistance:
         labels_now = outline.ids[self._recluster(places, outline, feedback)]
         return keep_ids(labels_now, labels, feedback) if feedback.stable_ids else labels_now
 
-    def place(self, labels: Ints, feedback: Feedback) -> Ints:
+    def place(self, labels: Ints, feedback: Feedback, images: Ints) -> Ints:
         outline = self._outline(labels)
-        return outline.ids[nearest_centre(self._vectors[len(labels) :], outline.clusters.means)]
+        return outline.ids[nearest_centre(self._vectors[images], outline.clusters.means)]
 
     def positions(self, images: Ints) -> Floats:
         return self._vectors[images]

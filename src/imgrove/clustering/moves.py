@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgrove.arrays import Ints
+from imgrove.arrays import Bools, Ints
+
+UNPLACED = -2  # in the journal, an image that no round has yet tried to label
 
 
 class Moves(NamedTuple):
@@ -18,12 +20,29 @@ class Moves(NamedTuple):
     def between(cls, before: Ints, after: Ints) -> "Moves":
         changed = np.ones(len(after), bool)
         changed[: len(before)] = before != after[: len(before)]
-        raw = np.packbits(changed).tobytes() + after[changed].astype("<i4").tobytes()
-        return cls(len(after), zlib.compress(raw, 1))
+        return cls._of(changed, after[changed])
 
     def applied_to(self, before: Ints) -> Ints:
-        raw, mask_bytes = zlib.decompress(self.packed), -(-self.images // 8)
-        changed = np.unpackbits(np.frombuffer(raw, np.uint8, mask_bytes), count=self.images)
-        after = np.resize(before, self.images).astype(np.int32, copy=False)
-        after[changed.view(bool)] = np.frombuffer(raw, "<i4", offset=mask_bytes)
+        """Images that it is the first to cover, and does not place, are UNPLACED."""
+        changed, labels = self._unpacked()
+        after = np.full(max(self.images, len(before)), UNPLACED, np.int32)
+        after[: len(before)] = before
+        after[: self.images][changed] = labels
         return after
+
+    def renumbered(self, ids: Ints, images: int) -> "Moves":
+        """For another list of so many images, in which image i is ids[i], or absent if -1."""
+        changed, labels = self._unpacked()
+        places, new = ids[: self.images][changed], np.full(images, UNPLACED - 1)
+        new[places[places >= 0]] = labels[places >= 0]
+        return self._of(new >= UNPLACED, new[new >= UNPLACED])
+
+    @classmethod
+    def _of(cls, changed: Bools, labels: Ints) -> "Moves":
+        raw = np.packbits(changed).tobytes() + labels.astype("<i4").tobytes()
+        return cls(len(changed), zlib.compress(raw, 1))
+
+    def _unpacked(self) -> tuple[Bools, Ints]:
+        raw, mask_bytes = zlib.decompress(self.packed) if self.packed else b"", -(-self.images // 8)
+        changed = np.unpackbits(np.frombuffer(raw, np.uint8, mask_bytes), count=self.images)
+        return changed.view(bool), np.frombuffer(raw, "<i4", offset=mask_bytes)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imgrove.arrays import Ints
+from imgrove.arrays import Bools, Ints
 from imgrove.clustering.feedback import UNASSIGNED, Feedback
 from imgrove.clustering.outline import Outline, Positions
 from imgrove.numerics.distances import squared_distances
@@ -13,16 +13,20 @@ def enforce(labels: Ints, feedback: Feedback) -> Ints:
     labels = labels.astype(np.int32)
     images, clusters = feedback.exclusions()
     labels[images[labels[images] == clusters]] = UNASSIGNED
-    images, clusters = feedback.pins()
+    images, clusters = feedback.held()
     labels[images] = clusters
     return labels
 
 
-def obey(labels: Ints, feedback: Feedback, positions: Positions) -> Ints:
-    """Like `enforce`, but an unassigned image joins the nearest cluster that may take it."""
-    labels = enforce(labels, feedback)
-    strays = np.flatnonzero(labels == UNASSIGNED)
-    if 0 < len(strays) < len(labels):
+def obey(labels: Ints, feedback: Feedback, positions: Positions, idle: Bools | None = None) -> Ints:
+    """Like `enforce`, but an unassigned image joins the nearest cluster that may take it.
+
+    The `idle` images stay unassigned.
+    """
+    labels, idle = enforce(labels, feedback), np.zeros(len(labels), bool) if idle is None else idle
+    labels[idle] = UNASSIGNED
+    strays = np.flatnonzero((labels == UNASSIGNED) & ~idle)
+    if len(strays) and labels.max() != UNASSIGNED:
         outline = Outline.of(positions, labels)
         gaps = squared_distances(positions(strays), outline.clusters.means)
         for image, ranking in zip(strays.tolist(), outline.ids[gaps.argsort(axis=1)], strict=True):

@@ -52,6 +52,7 @@ class Collection:
     details: dict[str, Floats] = field(default_factory=dict)  # each (n, width)
     shelf: Shelf | None = None
     sets: Ints | None = None  # (n, bytes) packed weighted sets
+    lacking: Ints = field(default_factory=lambda: np.empty(0, int))  # images with no vector
     _derived: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -116,8 +117,8 @@ class GroupingMethod(Protocol):
         Those already follow the latest round: an image that it excluded is UNASSIGNED.
         """
 
-    def place(self, labels: Ints, feedback: Feedback) -> Ints:
-        """Labels for the images that have arrived since `labels`, which is shorter than n."""
+    def place(self, labels: Ints, feedback: Feedback, images: Ints) -> Ints:
+        """Labels for these images, which have none, if no other image moves."""
 
     def positions(self, images: Ints) -> Floats:
         """(len(images), any) coordinates in which the method compares images."""

@@ -17,7 +17,9 @@ class Moment(NamedTuple):
     def seen(self) -> Ints:
         """The clusters that the person saw. One that the round starts holds its examples."""
         rows = max([len(self.before), *(record.image + 1 for record in self.decisions.records)])
-        labels = np.pad(self.before, (0, rows - len(self.before)), constant_values=UNASSIGNED)
+        labels = np.pad(
+            self.before.clip(UNASSIGNED), (0, rows - len(self.before)), constant_values=UNASSIGNED
+        )
         for cluster, (positives, _) in self.decisions.verdicts().items():
             if cluster not in self.before:
                 labels[positives] = cluster

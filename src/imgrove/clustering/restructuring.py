@@ -9,7 +9,7 @@ import numpy as np
 
 from imgrove.arrays import Ints
 from imgrove.clustering.division import natural_halves, separation
-from imgrove.clustering.feedback import Decisions, Feedback
+from imgrove.clustering.feedback import Decisions, Feedback, Kind, Record
 from imgrove.clustering.hierarchy import ward_levels
 from imgrove.clustering.outline import Outline, Positions, thinned
 from imgrove.numerics.distances import squared_distances, squared_norms
@@ -68,7 +68,11 @@ class Restructurer(NamedTuple):
             if self.labels[image] == was != labels[image]:
                 anchors[int(labels[image])].append(image)
         created = tuple(new for _, new, _ in parts)
-        return Change(labels, Decisions(anchors=tuple(anchors.items())), created)
+        hinted = [
+            image for image, was in self.feedback.hints.items() if labels[image] not in (was, -1)
+        ]
+        records = tuple(Record(image, int(labels[image]), Kind.HINT) for image in hinted)
+        return Change(labels, Decisions(anchors=tuple(anchors.items()), records=records), created)
 
     def leaving_half(self, members: Ints) -> Ints:
         """The half with fewer pinned images, or else the smaller, without its pinned images."""

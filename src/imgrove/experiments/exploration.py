@@ -9,7 +9,7 @@ from imgrove.errors import InputError
 from imgrove.experiments.labelled import folder_classes
 from imgrove.experiments.report import Report, Row
 from imgrove.library import Library
-from imgrove.search import Search
+from imgrove.search.session import Search
 
 SPACES = ["colour", "texture", "cooccurrence"]
 ROUNDS, SHOWN = 10, 20

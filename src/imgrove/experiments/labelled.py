@@ -1,9 +1,12 @@
 """The classes of a folder that has one subfolder for each."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from imgrove.arrays import Ints
 from imgrove.errors import InputError
+from imgrove.images.decode import Picture
 from imgrove.library import Library
 
 
@@ -14,3 +17,8 @@ def folder_classes(library: Library) -> tuple[Ints, Ints]:
     if len(names) < 3:
         raise InputError("An experiment needs a folder with one subfolder for each class.")
     return np.flatnonzero(classes[1:]), classes[1:] - 1
+
+
+def pictures(library: Library, images: Ints) -> Callable[[int], Picture]:
+    """Decodes the image at a place in `images`."""
+    return lambda place: library._contents.picture(int(images[place]))

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from imgrove.arrays import Ints
-from imgrove.review import Card
+from imgrove.grouping.review import Card
 
 Verdicts = dict[int, list[int]]
 

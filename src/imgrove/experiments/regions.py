@@ -12,12 +12,10 @@ from imgrove.experiments.report import Report, Row
 from imgrove.features.regions.meanshift import MAX_REGIONS, mean_shift_regions
 from imgrove.features.regions.signature import colour_set, colours_of
 from imgrove.features.regions.space import Regions
-from imgrove.images.decode import decode
 from imgrove.library import Library
 from imgrove.numerics.mallows import WeightedSets, mallows
 from imgrove.numerics.threads import in_order
 from imgrove.progress import counted
-from imgrove.queries import content_of
 
 # Each with the ranges of its channels, where they have no common unit.
 COLOUR_SPACES = {
@@ -86,7 +84,7 @@ def _colours(library: Library, images: Ints) -> list[tuple[str, WeightedSets]]:
     """The moments of the same regions, in each colour space of the paper's table 1."""
 
     def sets_of(image: int) -> Floats:
-        pixels = decode(content_of(library._contents, image)).pixels
+        pixels = library._contents.picture(image).pixels
         labels, rows = mean_shift_regions(colours_of(pixels)), []
         for conversion, ranges in COLOUR_SPACES.values():
             moments, areas = colour_set(colours_of(pixels, conversion), labels)

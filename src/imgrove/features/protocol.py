@@ -1,6 +1,6 @@
 """What a feature space is."""
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -18,8 +18,13 @@ class Recipe(NamedTuple):
 
     width: int
     details: dict[str, int]  # the width of each detail
-    settings: dict[str, str | int]  # model revision, preprocessing, precision
+    settings: dict[str, Any]  # model revision, preprocessing, precision
     set_bytes: int = 0  # the size of an image's packed sets
+
+    @property
+    def imported(self) -> bool:
+        """Whether the vectors came from outside, so that no picture can be described."""
+        return "imported" in self.settings
 
 
 class Description(NamedTuple):

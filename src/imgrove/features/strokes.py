@@ -38,7 +38,7 @@ class Strokes(WithoutModel):
         return [WeightedSets(pieces[..., 1:], pieces[..., 0])]
 
     def outlines(self, picture: Picture) -> dict[str, Lines]:
-        return {"skeleton": [(line + 0.5) / picture[1:] for line in of_picture(picture).curves()]}
+        return {"skeleton": [(line + 0.5) / picture.size for line in of_picture(picture).curves()]}
 
 
 def pieces_of(segments: Floats) -> tuple[Floats, Floats]:

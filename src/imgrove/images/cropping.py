@@ -3,14 +3,17 @@
 import math
 
 from imgrove.images.decode import LEAST_SIDE, Picture, decode
+from imgrove.images.opening import Source
 
 Box = tuple[float, float, float, float]  # left, top, width and height, as fractions
 
 
-def decode_box(content: bytes, box: Box) -> Picture:
+def decode_box(source: Source, box: Box, page: int = 0) -> Picture:
     """What lies in the box, in as much detail as a whole picture would have."""
     left, top, across, down = box
-    pixels, width, height = decode(content, math.ceil(LEAST_SIDE / max(min(across, down), 1e-3)))
+    pixels, width, height, _ = decode(
+        source, math.ceil(LEAST_SIDE / max(min(across, down), 0.02)), page
+    )
     x, y = (
         min(int(left * pixels.width), pixels.width - 1),
         min(int(top * pixels.height), pixels.height - 1),

@@ -1,53 +1,80 @@
 """Finds the image files under a folder without reading them."""
 
 import os
-from collections.abc import Iterator
+import stat
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-EXTENSIONS = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif", ".hif"}
-    | {".tif", ".tiff", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".pnm", ".jp2"}
+from imgrove.images.raw import RAW_EXTENSIONS
+
+JPEG_EXTENSIONS = (".jpg", ".jpeg", ".jpe", ".jfif")
+EXTENSIONS = RAW_EXTENSIONS.union(
+    JPEG_EXTENSIONS,
+    (".mpo", ".png", ".webp", ".avif", ".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".gif"),
+    (".pbm", ".pgm", ".ppm", ".pnm", ".jp2"),
 )
-EXPORT_MARKER = ".imgrove-export"  # a folder that holds this file is not scanned
+EXPORT_MARKER, STORE_MARKER = ".imgrove-export", ".imgrove-store"  # their folders are not scanned
 
 
 class FoundFile(NamedTuple):
     path: str  # relative to the folder, with forward slashes
-    size: int = -1
-    modified: int = -1  # nanoseconds
-    problem: str | None = None
+    size: int
+    modified: int  # nanoseconds
 
 
-def scan(folder: Path) -> Iterator[FoundFile]:
-    """Image files in a fixed order, and whatever could not be listed. Hidden names are skipped."""
+class Scan(NamedTuple):
+    files: list[tuple[str, int, int]]  # as in FoundFile, but quicker to make; in a fixed order
+    problems: dict[str, str]  # what could not be listed, and why
+    ignored: Counter[str]  # other files, by extension
+    twins: dict[str, FoundFile]  # for a RAW file, the JPEG of the same name
+
+
+def scan(folder: Path) -> Scan:
+    """Links are followed, and hidden names are skipped."""
+    found = Scan([], {}, Counter(), {})
     pending: list[tuple[str, frozenset[str]]] = [("", frozenset())]
     while pending:
         prefix, ancestors = pending.pop()
         directory = os.path.realpath(folder / prefix)
         if directory in ancestors:
-            yield FoundFile(prefix, problem="a link to a folder that contains it")
+            found.problems[prefix] = "a link to a folder that contains it"
             continue
         try:
             with os.scandir(directory) as listing:
-                items = sorted(listing, key=lambda item: item.name)
+                items = {item.name: item for item in listing}
         except OSError as error:
-            yield FoundFile(prefix, problem=error.strerror)
+            found.problems[prefix] = str(error.strerror)
             continue
-        if prefix and any(item.name == EXPORT_MARKER for item in items):
+        if not (prefix and (EXPORT_MARKER in items or STORE_MARKER in items)):
+            subfolders = _list(items, prefix, found)
+            pending += [(path, ancestors | {directory}) for path in reversed(subfolders)]
+    return found
+
+
+def _list(items: dict[str, os.DirEntry[str]], prefix: str, found: Scan) -> list[str]:
+    subfolders, first, has_raw = [], len(found.files), False
+    for name in sorted(items):
+        if name[0] == ".":
             continue
-        subfolders = []
-        for item in items:
-            if item.name.startswith("."):
-                continue
-            path = prefix + item.name
-            try:
-                if item.is_dir():
-                    subfolders.append((path + "/", ancestors | {directory}))
-                elif os.path.splitext(item.name)[1].lower() in EXTENSIONS:
-                    status = item.stat()
-                    problem = None if item.is_file() else "not a regular file"
-                    yield FoundFile(path, status.st_size, status.st_mtime_ns, problem)
-            except OSError as error:
-                yield FoundFile(path, problem=error.strerror)
-        pending.extend(reversed(subfolders))
+        item, extension = items[name], name[name.rfind(".") :].lower()
+        try:
+            if extension in EXTENSIONS and stat.S_ISREG((status := item.stat()).st_mode):
+                found.files.append((prefix + name, status.st_size, status.st_mtime_ns))
+                has_raw = has_raw or extension in RAW_EXTENSIONS
+            elif item.is_dir():
+                subfolders.append(f"{prefix}{name}/")
+            elif extension in EXTENSIONS:
+                found.problems[prefix + name] = "not a regular file"
+            elif item.is_symlink() and not os.path.exists(item):
+                found.problems[prefix + name] = "a link to nothing"
+            else:
+                found.ignored[extension if "." in name else "(none)"] += 1
+        except OSError as error:
+            found.problems[prefix + name] = str(error.strerror)
+    if has_raw:
+        named = [(*os.path.splitext(file[0].lower()), file) for file in found.files[first:]]
+        jpegs = {stem: FoundFile(*file) for stem, end, file in named if end in JPEG_EXTENSIONS}
+        raws = [(stem, file[0]) for stem, end, file in named if end in RAW_EXTENSIONS]
+        found.twins.update({path: jpegs[stem] for stem, path in raws if stem in jpegs})
+    return subfolders

@@ -20,7 +20,7 @@ def as_json(skeleton: Skeleton, picture: Picture) -> bytes:
 
 def as_svg(skeleton: Skeleton, picture: Picture) -> bytes:
     """One path for each spline, in the picture's own coordinates."""
-    _, width, height = picture
+    width, height = picture.size
     paths = []
     for pieces in skeleton.splines():
         start, *rest = (
@@ -37,7 +37,7 @@ def as_svg(skeleton: Skeleton, picture: Picture) -> bytes:
 
 def as_overlay(skeleton: Skeleton, picture: Picture) -> bytes:
     """A PNG of the segments in turns of colour, on a faded copy."""
-    scale = 1024 / max(picture[1:])
+    scale = 1024 / max(picture.size)
     canvas = picture.pixels.resize(
         (round(picture.width * scale) or 1, round(picture.height * scale) or 1)
     )

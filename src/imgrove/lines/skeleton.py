@@ -39,7 +39,7 @@ class Skeleton(NamedTuple):
 
 def of_picture(picture: Picture, n: float = 1.0, seed: int = 0) -> Skeleton:
     points, origin, scale, line_like = centre_points(np.asarray(picture.pixels.convert("L")))
-    reduction = np.divide(picture[1:], picture.pixels.size)
+    reduction = np.divide(picture.size, picture.pixels.size)
     frames, labels = _frames(points, n, seed)
     segments, points = (
         (origin + own * scale) * reduction - 0.5 for own in (_segments(frames), points)

@@ -2,8 +2,8 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -24,17 +24,25 @@ def on_all_cores(job: Callable[[slice], object], rows: int) -> None:
         list(pool.map(job, [slice(start, start + step) for start in range(0, rows, step)]))
 
 
-def in_order(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `Executor.map` on all cores, but with only a few results in memory at a time."""
-    pool = ThreadPoolExecutor(core_count())
+def in_order(
+    job: Callable[[Item], Result],
+    items: Iterable[Item],
+    executor: Executor | None = None,
+    ahead: int = 0,
+) -> Generator[Result, None, None]:
+    """Like `Executor.map`, by default on all cores, but with only `ahead` jobs under way."""
+    pool, ahead = executor or ThreadPoolExecutor(core_count()), ahead or 8 * core_count()
     running: deque[Future[Result]] = deque()
     with threadpool_limits(1):  # a job's own threads would only compete with the other jobs
         try:
             for item in items:
                 running.append(pool.submit(job, item))
-                if len(running) > 16 * core_count():
+                if len(running) > ahead:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
         finally:
-            pool.shutdown(cancel_futures=True)
+            for future in running:
+                future.cancel()
+            if not executor:
+                pool.shutdown()

@@ -1,10 +1,12 @@
-"""What can be computed again from the image files: vectors, trees and thumbnails."""
+"""What can be computed again from the image files: vectors, sets and trees."""
 
 import hashlib
 import json
 import os
 import zipfile
+import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,35 +15,41 @@ import numpy as np
 from imgrove.arrays import Bools, Floats
 from imgrove.features.protocol import Description, Recipe
 from imgrove.files import replacing
-from imgrove.store.database import Database
-from imgrove.store.migrations import THUMBNAILS
 
 
 class RowFile:
     """A headerless matrix on disk, written by row and read through a memory map."""
 
     def __init__(self, path: Path, dtype: str, width: int) -> None:
-        self._path, self._dtype, self._width = path, np.dtype(dtype), width
+        self._path, self._dtype, self.width = path, np.dtype(dtype), width
         self._row_bytes = self._dtype.itemsize * width
 
     def __len__(self) -> int:
         return self._path.stat().st_size // self._row_bytes if self._path.exists() else 0
 
-    def write(self, rows: Mapping[int, Any]) -> None:
+    def modified(self) -> int:
+        return self._path.stat().st_mtime_ns if self._path.exists() else 0
+
+    def write(self, rows: Mapping[int, Any]) -> dict[int, bytes]:
+        packed = {row: np.asarray(values, self._dtype).tobytes() for row, values in rows.items()}
         self._path.touch()
         with open(self._path, "r+b") as file:
-            for row, values in rows.items():
-                file.seek(row * self._row_bytes)
-                file.write(np.asarray(values, self._dtype).tobytes())
+            following = 0
+            for row, content in packed.items():
+                if row != following:
+                    file.seek(row * self._row_bytes)
+                file.write(content)
+                following = row + 1
             file.flush()
             os.fsync(file.fileno())
+        return packed
 
     def read(self, rows: int) -> Floats:
         """(rows, width), read-only. Rows that were never written are zero."""
         stored = min(rows, len(self))
         if stored == 0:
-            return np.zeros((rows, self._width), self._dtype)
-        mapped = np.memmap(self._path, self._dtype, "r", shape=(stored, self._width))
+            return np.zeros((rows, self.width), self._dtype)
+        mapped = np.memmap(self._path, self._dtype, "r", shape=(stored, self.width))
         return (
             np.asarray(mapped) if stored == rows else np.pad(mapped, ((0, rows - stored), (0, 0)))
         )
@@ -62,22 +70,56 @@ class SpaceCache:
         self.sets = (
             RowFile(self._folder / "sets.u8", "u1", recipe.set_bytes) if recipe.set_bytes else None
         )
+        self._files = [self.vectors, *self.details.values()]
+        self._files += [] if self.sets is None else [self.sets]
+        self._sums = RowFile(self._folder / "checksums.u32", "<u4", 1)
         self._done = RowFile(self._folder / "done.u8", "u1", 1)
 
     def done(self, images: int) -> Bools:
         """(images,) whether each image has been described."""
         done = self._done.read(images)[:, 0] > 0
-        files = [self.vectors, self.sets, *self.details.values()]
-        done[min(len(file) for file in files if file is not None) :] = False
+        done[min(map(len, self._files)) :] = False
         return done
 
     def write(self, descriptions: Mapping[int, Description]) -> None:
-        self.vectors.write({image: item.vector for image, item in descriptions.items()})
-        for name, file in self.details.items():
-            file.write({image: item.details[name] for image, item in descriptions.items()})
-        if self.sets is not None:
-            self.sets.write({image: item.sets for image, item in descriptions.items()})
-        self._done.write(dict.fromkeys(descriptions, np.ones(1)))  # last, so that it never lies
+        if not descriptions:
+            return
+        if (stored := min(map(len, self._files))) < len(self._done):  # a file was cut short
+            self._done.write(dict.fromkeys(range(stored, len(self._done)), 0))
+        sums = dict.fromkeys(descriptions, 0)
+        rows = {
+            i: [d.vector, *map(d.details.get, self.details), d.sets]
+            for i, d in descriptions.items()
+        }
+        for place, file in enumerate(self._files):
+            written = file.write({image: row[place] for image, row in rows.items()})
+            sums = {image: zlib.crc32(written[image], sums[image]) for image in sums}
+        self._sums.write(sums)
+        self._done.write(dict.fromkeys(descriptions, 1))  # last, so that it never lies
+
+    def erase(self, images: list[int]) -> None:
+        self._done.write(dict.fromkeys(images, 0))
+        for file in self._files:
+            file.write({image: np.zeros(file.width) for image in images if image < len(file)})
+        self._done.write({})
+        self.forget_derived()
+
+    def was_disturbed(self) -> bool:
+        """Whether anything was written after the list of finished rows, which always comes last."""
+        return max(file.modified() for file in (*self._files, self._sums)) > self._done.modified()
+
+    def drop_damaged(self, images: int) -> int:
+        """Mark the rows that fail their checksums as not done, and count them."""
+        arrays, sums = [file.read(images) for file in self._files], self._sums.read(images)[:, 0]
+        damaged = [
+            image
+            for image in np.flatnonzero(self.done(images) & (sums > 0)).tolist()
+            if zlib.crc32(b"".join(array[image] for array in arrays)) != sums[image]
+        ]
+        self._done.write(dict.fromkeys(damaged, 0))
+        if damaged:
+            self.forget_derived()
+        return len(damaged)
 
     def forget_derived(self) -> None:
         for path in self._folder.glob("*.npz"):
@@ -88,30 +130,14 @@ class SpaceCache:
         try:
             with open(self._folder / f"{name}.npz", "rb") as file, np.load(file) as saved:
                 return dict(saved)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError):
             return None
 
     def save_derived(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
-        with replacing(self._folder / f"{name}.npz") as file:
+        """On a full disk it is simply made again. A name "subset-ID.x" ends the last subset's x."""
+        for stale in (
+            self._folder.glob(f"subset-*.{name.partition('.')[2]}.npz") if "." in name else ()
+        ):
+            stale.unlink(missing_ok=True)
+        with suppress(OSError), replacing(self._folder / f"{name}.npz") as file:
             np.savez(file, allow_pickle=False, **arrays)
-
-
-class Thumbnails:
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(exist_ok=True)
-        self._database = Database(folder / "thumbnails.sqlite", THUMBNAILS)
-        self.close = self._database.close
-
-    def done(self, images: int) -> Bools:
-        """(images,) whether each image has a thumbnail."""
-        done = np.zeros(images, bool)
-        rows = self._database.query("SELECT image FROM thumbnails WHERE image < ?", images)
-        done[[image for (image,) in rows]] = True
-        return done
-
-    def read(self, image: int) -> bytes | None:
-        rows = self._database.query("SELECT jpeg FROM thumbnails WHERE image = ?", image)
-        return rows[0][0] if rows else None
-
-    def write(self, jpegs: Mapping[int, bytes]) -> None:
-        self._database.write_many("INSERT OR REPLACE INTO thumbnails VALUES (?, ?)", jpegs.items())

@@ -3,26 +3,36 @@
 import json
 import os
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from imgrove.features.protocol import Recipe
 from imgrove.store.database import Database
 
+HAS_NO_FILE = "NOT EXISTS (SELECT 1 FROM files WHERE image = images.id AND present)"
+
 
 class FileRow(NamedTuple):
+    """A file, or one page of it."""
+
     path: str  # relative to the folder, with forward slashes
     size: int
     modified: int
     image: int | None
     problem: str | None
     present: bool = True
+    page: int = 0
+    twin: int = 0  # for a RAW file, when the JPEG that stands for it was modified
 
 
 class ImageRow(NamedTuple):
     id: int
     digest: bytes
-    width: int
-    height: int
+    width: int = 0
+    height: int = 0
+    pixels: bytes | None = None  # a hash of the decoded picture
+    captured: str | None = None
+    batch: int = 1  # the update that added it
 
 
 class Catalogue:
@@ -31,6 +41,9 @@ class Catalogue:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._database.transaction()
+
     def facts(self) -> dict[str, Any]:
         rows = self._database.query("SELECT name, value FROM facts")
         return {name: json.loads(value) for name, value in rows}
@@ -38,6 +51,15 @@ class Catalogue:
     def set_facts(self, **facts: Any) -> None:
         rows = [(name, json.dumps(value)) for name, value in facts.items()]
         self._database.write_many("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
+
+    def revision(self) -> str | None:
+        return self._value("SELECT value FROM facts WHERE name = 'revision'")
+
+    def publish(self) -> None:
+        """Make every open library take in what has changed."""
+        self._database.query(
+            "INSERT INTO facts VALUES ('revision', 1) ON CONFLICT DO UPDATE SET value = value + 1"
+        )
 
     def recipes(self) -> dict[str, Recipe]:
         """By feature space, in the order they were added."""
@@ -52,28 +74,64 @@ class Catalogue:
         )
 
     def image_count(self) -> int:
-        return int(self._database.query("SELECT coalesce(max(id) + 1, 0) FROM images")[0][0])
+        return self._value("SELECT coalesce(max(id) + 1, 0) FROM images")
+
+    def image(self, image: int) -> ImageRow | None:
+        rows = self._database.query("SELECT * FROM images WHERE id = ?", image)
+        return ImageRow(*rows[0]) if rows else None
 
     def image_with(self, digest: bytes) -> int | None:
-        rows = self._database.query("SELECT id FROM images WHERE digest = ?", digest)
-        return rows[0][0] if rows else None
+        sql = (
+            "SELECT id FROM images WHERE digest = ?1 "
+            "UNION ALL SELECT image FROM aliases WHERE digest = ?1"
+        )
+        return self._value(sql, digest)
+
+    def image_at(self, path: str, page: int) -> int | None:
+        sql = "SELECT image FROM files WHERE path = ? AND page = ?"
+        return self._value(sql, os.fsencode(path), page)
+
+    def image_like(self, pixels: bytes, path: str) -> int | None:
+        """The image with these pixels that this file held before, or that has lost its files."""
+        return self._value(
+            "SELECT id, id IN (SELECT image FROM files WHERE path = ?) AS was_here FROM images "
+            f"WHERE pixels = ? AND (was_here OR {HAS_NO_FILE}) ORDER BY was_here DESC",
+            os.fsencode(path),
+            pixels,
+        )
+
+    def digests(self) -> list[bytes]:
+        return self._column("SELECT digest FROM images ORDER BY id")
+
+    def aliases(self) -> list[tuple[bytes, int]]:
+        """Further digests of images, from files whose metadata was rewritten."""
+        return self._database.query("SELECT digest, image FROM aliases")
+
+    def digests_by_size(self, sizes: Iterable[int]) -> list[tuple[int, bytes, int]]:
+        """The digests and images of known files of these sizes, which a new file may be."""
+        return self._database.query(
+            "SELECT DISTINCT size, digest, id FROM files JOIN images ON id = image "
+            "WHERE size IN (SELECT value FROM json_each(?))",
+            json.dumps(list(sizes)),
+        )
 
     def absent_images(self) -> list[int]:
         """Images none of whose files was found by the last update."""
-        rows = self._database.query(
-            "SELECT id FROM images WHERE NOT EXISTS "
-            "(SELECT 1 FROM files WHERE image = images.id AND present)"
-        )
-        return [image for (image,) in rows]
+        return self._column(f"SELECT id FROM images WHERE {HAS_NO_FILE}")
+
+    def forgotten_images(self) -> list[int]:
+        return self._column("SELECT image FROM forgotten")
 
     def repeated_images(self) -> list[int]:
-        """Images that have more than one file."""
-        sql = "SELECT image FROM files WHERE present GROUP BY image HAVING count(image) > 1"
-        return [image for (image,) in self._database.query(sql)]
+        """Images that have more than one file. A RAW beside its JPEG is no copy."""
+        return self._column(
+            "SELECT image FROM files WHERE present AND NOT twin "
+            "GROUP BY image HAVING count(image) > 1"
+        )
 
-    def pixels(self, image: int) -> int:
-        rows = self._database.query("SELECT width * height FROM images WHERE id = ?", image)
-        return rows[0][0] if rows else 0
+    def edits(self) -> list[tuple[int, int]]:
+        """(old, new): a file that held the old image came to hold the new."""
+        return self._database.query("SELECT old, new FROM edits ORDER BY new")
 
     def files(self) -> list[FileRow]:
         return self._files("1")
@@ -81,24 +139,71 @@ class Catalogue:
     def unreadable_files(self) -> list[FileRow]:
         return self._files("image IS NULL AND present")
 
-    def paths(self, image: int) -> list[str]:
-        return [file.path for file in self._files("image = ? AND present", image)]
+    def files_of(self, image: int) -> list[FileRow]:
+        return sorted(self._files("image = ? AND present", image), key=lambda file: file.twin != 0)
+
+    def sample_of_files(self, count: int) -> list[FileRow]:
+        """Evenly spread, whether or not they were there at the last update."""
+        step = self.image_count() // count + 1
+        ids = json.dumps(list(range(0, self.image_count(), step)))
+        return self._files("image IN (SELECT value FROM json_each(?))", ids)
 
     def file_count(self) -> int:
-        return int(self._database.query("SELECT count(image) FROM files WHERE present")[0][0])
+        return self._value("SELECT count(image) FROM files WHERE present AND page = 0")
 
-    def record(self, images: Iterable[ImageRow], files: Iterable[FileRow]) -> None:
-        with self._database.transaction():
-            self._database.write_many("INSERT INTO images VALUES (?, ?, ?, ?)", images)
-            self._database.write_many(
-                "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
-                ((os.fsencode(file.path), *file[1:]) for file in files),
-            )
-            self._database.query(
-                "INSERT INTO facts VALUES ('revision', 1) "
-                "ON CONFLICT DO UPDATE SET value = value + 1"
-            )
+    def described_files(self) -> list[tuple[Any, ...]]:
+        """Path, page, image, present, size, modified, width, height, captured and batch."""
+        return self._database.query(
+            "SELECT path, page, image, present, size, modified, width, height, captured, batch "
+            "FROM files JOIN images ON id = image ORDER BY path, page"
+        )
+
+    def put_image(self, row: ImageRow) -> None:
+        """A known image keeps its digest and batch, and gains this digest as an alias."""
+        self._database.query(
+            "INSERT INTO images VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) "
+            "DO UPDATE SET width = ?3, height = ?4, pixels = ?5, captured = ?6",
+            *row,
+        )
+        if self.image_with(row.digest) is None:
+            self._database.query("INSERT INTO aliases VALUES (?, ?)", row.digest, row.id)
+
+    def put_edit(self, old: int, new: int) -> None:
+        self._database.query("INSERT OR REPLACE INTO edits VALUES (?, ?)", new, old)
+
+    def put_files(self, files: list[FileRow]) -> None:
+        """These rows replace all the pages of their paths."""
+        rows = [(os.fsencode(file.path), *file[1:]) for file in files]
+        with self.transaction():
+            self._database.write_many("DELETE FROM files WHERE path = ?", [row[:1] for row in rows])
+            self._database.write_many("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def set_present(self, paths: Iterable[str], present: bool) -> None:
+        rows = ((present, os.fsencode(path)) for path in paths)
+        self._database.write_many("UPDATE files SET present = ? WHERE path = ?", rows)
+
+    def forget(self, images: list[int]) -> None:
+        """Only the ids stay, so that no other image's changes."""
+        with self.transaction():
+            for sql in (
+                "DELETE FROM files WHERE image = ?",
+                "DELETE FROM aliases WHERE image = ?",
+                "DELETE FROM edits WHERE ? IN (old, new)",
+                "UPDATE images SET digest = randomblob(32), pixels = NULL, captured = NULL "
+                "WHERE id = ?",
+                "INSERT OR IGNORE INTO forgotten VALUES (?)",
+            ):
+                self._database.write_many(sql, [(image,) for image in images])
+            self.publish()
 
     def _files(self, condition: str, *values: Any) -> list[FileRow]:
-        rows = self._database.query(f"SELECT * FROM files WHERE {condition} ORDER BY path", *values)
-        return [FileRow(os.fsdecode(path), *rest) for path, *rest in rows]
+        sql = f"SELECT * FROM files WHERE {condition} ORDER BY path, page"
+        return [
+            FileRow(os.fsdecode(path), *rest) for path, *rest in self._database.query(sql, *values)
+        ]
+
+    def _column(self, sql: str, *values: Any) -> list[Any]:
+        return [value for value, *_ in self._database.query(sql, *values)]
+
+    def _value(self, sql: str, *values: Any) -> Any:
+        return next(iter(self._column(sql, *values)), None)

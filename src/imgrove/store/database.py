@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from imgrove.errors import StoreError
+from imgrove.errors import DamagedStoreError, StoreError
 
 Migration = Sequence[str]  # statements; the nth migration brings a file to version n
+DISK_ADVICE = "Is the disk full? All that was saved is intact, and you can carry on afterwards."
 
 
 class Database:
@@ -21,12 +22,18 @@ class Database:
             self._connection = sqlite3.connect(
                 path, timeout=60, isolation_level=None, check_same_thread=False
             )
+        try:
+            self._migrate(migrations)
+        except StoreError:
+            self.close()
+            raise
+
+    def _migrate(self, migrations: Sequence[Migration]) -> None:
         version = self._version()
         if version > len(migrations):
-            self.close()
             raise StoreError(
-                f"{path} has format {version}, and this imgrove reads up to {len(migrations)}. "
-                "Upgrade imgrove to open it."
+                f"{self._path} has format {version}, and this imgrove reads up to "
+                f"{len(migrations)}. Upgrade imgrove to open it."
             )
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
             self.query(f"PRAGMA {pragma}")
@@ -56,6 +63,19 @@ class Database:
             with self._connection:
                 yield
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """All queries see one moment, and no writer has to wait."""
+        with self._guard(), self._connection:
+            self._connection.execute("BEGIN")
+            yield
+
+    def faults(self) -> list[str]:
+        found = [row[0] for row in self.query("PRAGMA integrity_check") if row[0] != "ok"]
+        return found + [
+            f"a broken link in {row[0]}" for row in self.query("PRAGMA foreign_key_check")
+        ]
+
     def close(self) -> None:
         self._connection.close()
 
@@ -68,4 +88,13 @@ class Database:
             try:
                 yield
             except sqlite3.Error as error:
-                raise StoreError(f"Cannot use {self._path}: {error}.") from error
+                name = getattr(error, "sqlite_errorname", "")
+                if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                    raise DamagedStoreError(
+                        f"{self._path} is damaged: {error}. Index into a new store, and import "
+                        f"the latest file in {self._path.parent / 'backups'}."
+                    ) from error
+                advice = (
+                    f" {DISK_ADVICE}" if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")) else ""
+                )
+                raise StoreError(f"Cannot use {self._path}: {error}.{advice}") from error

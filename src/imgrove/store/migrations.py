@@ -45,8 +45,36 @@ LIBRARY = [
             PRIMARY KEY (round, position)
         ) WITHOUT ROWID""",
     ),
+    (
+        "ALTER TABLE images ADD pixels BLOB",
+        "ALTER TABLE images ADD captured TEXT",
+        "ALTER TABLE images ADD batch INTEGER NOT NULL DEFAULT 1",
+        "CREATE INDEX images_by_pixels ON images (pixels)",
+        "CREATE TABLE aliases (digest BLOB PRIMARY KEY, image INTEGER NOT NULL REFERENCES images)",
+        "CREATE TABLE edits (new INTEGER PRIMARY KEY, old INTEGER NOT NULL)",
+        "CREATE TABLE forgotten (image INTEGER PRIMARY KEY)",
+        "CREATE TABLE tables (name TEXT PRIMARY KEY, key TEXT NOT NULL, content BLOB NOT NULL)",
+        "ALTER TABLE files RENAME TO whole_files",
+        """CREATE TABLE files (
+            path BLOB NOT NULL,
+            size INTEGER NOT NULL,
+            modified INTEGER NOT NULL,
+            image INTEGER REFERENCES images,
+            problem TEXT,
+            present INTEGER NOT NULL,
+            page INTEGER NOT NULL,
+            twin INTEGER NOT NULL,
+            PRIMARY KEY (path, page)
+        ) WITHOUT ROWID""",
+        # A TIFF is read again, for its other pages.
+        """INSERT INTO files SELECT path, size, iif(CAST(path AS TEXT) LIKE '%.tif%', -1, modified),
+            image, problem, present, 0, 0 FROM whole_files""",
+        "DROP TABLE whole_files",
+        "CREATE INDEX files_by_image ON files (image, present)",
+    ),
 ]
 
 THUMBNAILS = [
     ("CREATE TABLE thumbnails (image INTEGER PRIMARY KEY, jpeg BLOB NOT NULL)",),
+    ("CREATE INDEX thumbnails_by_image ON thumbnails (image)",),  # lists them without reading them
 ]

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 
 from imgrove.errors import InputError, StoreError
 from imgrove.files import absolute
-from imgrove.grouping import Grouping
+from imgrove.grouping.editing import Grouping
 from imgrove.library import Library
 
 Number = Annotated[int, Body(embed=True)]

@@ -11,7 +11,7 @@ from pydantic import Base64Bytes, BaseModel, Field
 from imgrove.errors import InputError
 from imgrove.images.decode import decode
 from imgrove.retrieval import DEFAULT_METHOD
-from imgrove.search import Search
+from imgrove.search.session import Search
 from imgrove.web.context import (
     EscapedJSON,
     Ids,

@@ -1,64 +1,69 @@
-"""Serves the page on loopback, under an address that only its owner knows."""
+"""Serves the page, by default on loopback, under an address that only its owner knows."""
 
+import ipaddress
 import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import Awaitable, Callable
+from collections.abc import Collection
 from pathlib import Path
 from urllib.parse import urlencode
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
-from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from imgrove.errors import InputError
 from imgrove.library import Library
 from imgrove.web.api import create_api
+from imgrove.web.guards import Guards
 
-HOST = "127.0.0.1"
-HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-}
+LOOPBACK = "127.0.0.1"
+LOCAL_NAMES = (LOOPBACK, "localhost", "::1")
 
 
-def create_app(library: Library, secret: str) -> FastAPI:
+def create_app(library: Library, secret: str, hosts: Collection[str] = LOCAL_NAMES) -> FastAPI:
     """Everything lies under /secret/, so other users and other web pages cannot reach it."""
     app = FastAPI(openapi_url=None)
     app.mount(f"/{secret}/api", create_api(library))
     app.mount(f"/{secret}", StaticFiles(directory=Path(__file__).parent / "static", html=True))
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
-
-    @app.middleware("http")
-    async def add_headers(
-        request: Request, proceed: Callable[[Request], Awaitable[Response]]
-    ) -> Response:
-        response = await proceed(request)
-        response.headers.update(HEADERS)
-        return response
-
+    app.add_middleware(Guards, hosts=hosts)
     return app
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int, host: str = LOOPBACK) -> socket.socket:
     try:
-        listener = socket.create_server((HOST, port))
-    except OSError as error:
-        raise InputError(f"Cannot listen on port {port}: {error.strerror}.") from error
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(f"Cannot listen on {host}, port {port}: {reason}.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms
     return listener
 
 
-def run(library: Library, grouping: str, listener: socket.socket, *, open_browser: bool) -> None:
-    """Print the address, and serve until interrupted."""
-    secret = secrets.token_urlsafe(16)
-    query = "" if grouping == "default" else "?" + urlencode({"grouping": grouping})
-    address = f"http://{HOST}:{listener.getsockname()[1]}/{secret}/{query}"
-    config = uvicorn.Config(create_app(library, secret), log_level="warning")
-    print(address, flush=True)
-    if open_browser:
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    uvicorn.Server(config).run([listener])
+class PageServer:
+    def __init__(
+        self, library: Library, grouping: str, listener: socket.socket, names: Collection[str] = ()
+    ) -> None:
+        """`names` are further host names to answer to, such as a proxy's."""
+        (host, port, *_), secret = listener.getsockname(), secrets.token_urlsafe(16)
+        hosts = {*LOCAL_NAMES, host, *(name.lower() for name in names)}
+        if ipaddress.ip_address(host).is_unspecified:  # it goes by names that it cannot know
+            host, hosts = socket.gethostname(), set()
+        query = "" if grouping == "default" else "?" + urlencode({"grouping": grouping})
+        self.address = f"http://{f'[{host}]' if ':' in host else host}:{port}/{secret}/{query}"
+        self._app, self._listener = create_app(library, secret, hosts), listener
+
+    def run(self, *, open_browser: bool) -> None:
+        """Until interrupted."""
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[self.address], daemon=True).start()
+        uvicorn.Server(uvicorn.Config(self._app, log_level="warning")).run([self._listener])
+
+
+def start(library: Library, grouping: str, port: int, browser: bool) -> str:
+    """In the background, for as long as this process lasts."""
+    server = PageServer(library, library.grouping(grouping).name, listen(port))
+    threading.Thread(target=server.run, kwargs={"open_browser": browser}, daemon=True).start()
+    return server.address

@@ -58,9 +58,9 @@ class Adaptive:
         labels[one_by_one] = self._best(one_by_one, evidence, mixture)
         return labels
 
-    def place(self, labels: Ints, feedback: Feedback) -> Ints:
+    def place(self, labels: Ints, feedback: Feedback, images: Ints) -> Ints:
         evidence = Evidence.gather(self._codes, labels, feedback)
-        return self._best(np.arange(len(labels), self._codes.images), evidence, learn(evidence))
+        return self._best(images, evidence, learn(evidence))
 
     def positions(self, images: Ints) -> Floats:
         return self._codes.positions(images)

@@ -45,7 +45,7 @@ def reseed(codes: Codes, labels: Ints, feedback: Feedback, clusters: list[int]) 
     if len(suspects) < CORE * len(clusters):
         suspects = np.union1d(suspects, thinned(pool, CANDIDATES))
     suspects = thinned(suspects, 2 * CANDIDATES)
-    if len(suspects) < CORE:
+    if min(len(suspects), len(pool)) < CORE:
         return
     around, points = codes.positions(pool), codes.positions(suspects)
     centres = summarise(around, labels[pool], int(labels.max()) + 1).means
@@ -82,7 +82,7 @@ def accompany_new_clusters(codes: Codes, labels: Ints, feedback: Feedback) -> No
 
 def _pool(labels: Ints, feedback: Feedback) -> Ints:
     free = ~feedback.judged(len(labels)) & (labels >= 0)
-    free[list(feedback.anchors)] = False
+    free[[*feedback.anchors, *feedback.hints]] = False
     return thinned(np.flatnonzero(free), POOL)
 
 

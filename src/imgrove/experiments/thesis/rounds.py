@@ -15,7 +15,7 @@ from imgrove.clustering.obedience import enforce, obey
 from imgrove.clustering.outline import Outline
 from imgrove.clustering.protocol import Collection, GroupingMethod
 from imgrove.experiments.thesis.user import User, Verdict
-from imgrove.review import Card
+from imgrove.grouping.review import Card
 
 SHOWN = 20  # beside the prototype
 

@@ -1,9 +1,8 @@
 """Chapter 3: unsupervised methods, their parameters, descriptors and dictionary sizes."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from imgrove.experiments.thesis import algorithms
 from imgrove.experiments.thesis.region_trees import RTree, SRTree
 from imgrove.features.sift import descriptors
 from imgrove.features.words import frequencies, learn_dictionary
-from imgrove.images.decode import decode, read_file
+from imgrove.images.decode import Picture
 from imgrove.measures import external_measures, internal_measures
 from imgrove.numerics.threads import in_order
 from imgrove.progress import counted
@@ -70,10 +69,12 @@ def measure(spaces: dict[str, Floats], classes: Ints, repeats: int, seed: int) -
     ]
 
 
-def sweep_dictionaries(kind: str, files: list[Path], classes: Ints, seed: int) -> list[Row]:
+def sweep_dictionaries(
+    kind: str, picture: Callable[[int], Picture], classes: Ints, seed: int
+) -> list[Row]:
     rng = np.random.default_rng(seed)
-    chosen = np.sort(rng.permutation(len(files))[:MAX_DESCRIBED])
-    found = list(in_order(lambda i: descriptors(decode(read_file(files[i])).pixels, kind), chosen))
+    chosen = np.sort(rng.permutation(len(classes))[:MAX_DESCRIBED])
+    found = list(in_order(lambda i: descriptors(picture(i).pixels, kind), chosen))
     rows = []
     for words in counted(DICTIONARIES, f"Dictionaries of {kind}", "sizes"):
         dictionary = learn_dictionary(found[:: -(-len(found) // 400)], words)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from imgrove.arrays import Floats, Ints
+from imgrove.grouping.review import Card
 from imgrove.numerics.distances import squared_distances
-from imgrove.review import Card
 
 FEW_CLASSES = 30  # as many prototypes as the interface shows
 

@@ -12,12 +12,13 @@ from imgrove.contents import Contents
 from imgrove.duplicates import redundant
 from imgrove.errors import InputError
 from imgrove.features.protocol import Description, SetSpace
+from imgrove.grouping.state import State
 from imgrove.images.cropping import Box
 from imgrove.index.neighbours import smallest
+from imgrove.metadata.selection import selected
 from imgrove.numerics.distances import squared_norms
 from imgrove.queries import Hit, as_inputs, current_space, description, identify, stored_description
 from imgrove.retrieval.dissimilarities import dissimilarities
-from imgrove.state import State
 
 RERANKED = 4096  # neighbours that a learned likeness reorders, in a larger library
 
@@ -31,15 +32,18 @@ class Scope(NamedTuple):
     outside: int | None = None
     collapse: bool = False
     learned: bool = True
+    where: Any = None
 
     def likeness(self, collection: Collection) -> Likeness | None:
         if self.learned and (state := self.state) and state.collection is collection:
             return state.method.likeness(state.labels, state.feedback)
         return None
 
-    def hidden(self, given: list[int], images: int) -> Bools:
-        hidden = np.zeros(images, bool)
-        hidden[given], hidden[self.contents.absent] = True, True
+    def hidden(self, given: list[int], *collections: Collection) -> Bools:
+        hidden = ~selected(self.contents, self.where)
+        hidden[given] = True
+        for images in (self.contents.absent, *(own.lacking for own in collections)):
+            hidden[images] = True
         if self.inside is not None or self.outside is not None:
             if not self.state:
                 raise InputError("inside and outside name a cluster, so they need a grouping.")
@@ -76,7 +80,7 @@ def nearest(
         hidden[[hit.id for hit in reached]] = False
         hidden = redundant(contents, own, hidden)
     else:
-        hidden = scope.hidden(own, len(collection))
+        hidden = scope.hidden(own, collection)
 
     likeness = None if region else scope.likeness(collection)
     if measure is not None:
@@ -84,7 +88,7 @@ def nearest(
         rows = smallest(np.where(hidden, np.inf, distances), k)
         hits, distances = _hits(rows, -distances[rows]), distances[rows]
     elif given.sets is not None and not likeness:
-        from imgrove.matching import best_matches
+        from imgrove.search.matching import best_matches
 
         space = current_space(contents, using)
         assert isinstance(space, SetSpace)

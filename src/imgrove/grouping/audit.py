@@ -5,27 +5,29 @@ from collections.abc import Iterable
 import numpy as np
 
 from imgrove import checks
+from imgrove.arrays import Bools
 from imgrove.clustering.accuracy import Estimate, estimate_accuracy
 from imgrove.clustering.feedback import UNASSIGNED, Decisions, Kind, Record
-from imgrove.clustering.obedience import obey
 from imgrove.clustering.restructuring import Change
 from imgrove.errors import InputError
-from imgrove.review import Card
-from imgrove.state import Tracker
+from imgrove.grouping.review import Card
+from imgrove.grouping.tracker import Tracker
 
 
 class Audit:
     """`cards` holds the drawn images by cluster. Drawing again gives the same until a round."""
 
-    def __init__(self, tracker: Tracker, images: int) -> None:
-        self._tracker = tracker
+    def __init__(self, tracker: Tracker, images: int, among: Bools | None = None) -> None:
+        """An estimate for the images `among` is returned, but not kept as the whole grouping's."""
+        self._tracker, self._is_whole = tracker, among is None
         self._state = state = tracker.state()
         self.version = state.version  # of the grouping that it was drawn from
-        labels = state.visible_labels()
-        assigned = np.flatnonzero(labels != UNASSIGNED)
-        pool = np.setdiff1d(assigned, state.feedback.pins()[0])
+        labels, counted = state.labels, state.members & (True if among is None else among)
+        counted[state.absent] = False
+        assigned = np.flatnonzero(counted & (labels != UNASSIGNED))
+        pool = np.setdiff1d(assigned, state.feedback.confirmed())
         self._sizes = {
-            "images": max(1, len(labels) - len(state.absent)),
+            "images": max(1, int(counted.sum())),
             "confirmed": len(assigned) - len(pool),
             "pool": len(pool),
             "drawn": min(images, len(pool)),
@@ -57,9 +59,11 @@ class Audit:
             records = [Record(image, homes[image], Kind.CONFIRMED) for image in right]
             records += [Record(image, homes[image], Kind.EXCLUDED) for image in wrong]
             decisions = Decisions(records=tuple(records))
-            labels = obey(state.labels, state.feedback.after(decisions), state.method.positions)
+            labels = state.obeyed(state.labels, state.feedback.after(decisions))
             estimate = estimate_accuracy(**self._sizes, right=len(right), wrong=len(wrong))
-            self._tracker.commit("audit", Change(labels, decisions), estimate)
+            self._tracker.commit(
+                "audit", Change(labels, decisions), estimate=estimate[:4] if self._is_whole else ()
+            )
         return estimate
 
 

@@ -23,10 +23,8 @@ def best_matches(
     assert sets is not None and query.sets is not None  # noqa: PT018
 
     def index_of(rows: Ints) -> SetIndex:
-        described = [part[sets[part].any(axis=1)] for part in np.array_split(rows, 16)]
-        return SetIndex(
-            lambda own: space.unpack(sets[own]), np.concatenate(described), space.matching
-        )
+        described = np.setdiff1d(rows, collection.lacking)
+        return SetIndex(lambda own: space.unpack(sets[own]), described, space.matching)
 
     if len(collection) > EXACT_IMAGES:
         near = collection.nearest(query.vector, max(k, CANDIDATES), hidden)[0]

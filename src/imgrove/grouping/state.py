@@ -1,28 +1,36 @@
-"""A grouping at one moment, and the one path by which it changes."""
+"""A grouping at one moment, and the changes that decisions make to it."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from imgrove import checks
-from imgrove.arrays import Floats, Ints
-from imgrove.clustering import grouping_method
-from imgrove.clustering.accuracy import Estimate
+from imgrove.arrays import Bools, Floats, Ints
 from imgrove.clustering.constrained.neighbourhoods import Neighbourhoods
 from imgrove.clustering.feedback import UNASSIGNED, Decisions, Feedback, Kind, Record
-from imgrove.clustering.moves import Moves
+from imgrove.clustering.novelty import are_novel
 from imgrove.clustering.obedience import enforce, obey
 from imgrove.clustering.protocol import Collection, GroupingMethod
 from imgrove.clustering.restructuring import Change, Restructurer
-from imgrove.contents import Contents
 from imgrove.errors import InputError
-from imgrove.store.journal import Round
-from imgrove.timeline import NO_MOVES, Timeline
 
 NAMING_ANCHORS = 8
+
+
+def with_arrivals(labels: Ints, feedback: Feedback, method: GroupingMethod, wanted: Bools) -> Ints:
+    """The `wanted` images without a label get one, but no stranger is forced into a known kind."""
+    waiting = np.flatnonzero(wanted & (labels == UNASSIGNED) & ~feedback.judged(len(labels)))
+    if len(waiting) and labels.max() != UNASSIGNED:
+        placed = method.place(labels, feedback, waiting)
+        doubtful = np.flatnonzero(np.isin(placed, list(feedback.claimed())))
+        if len(doubtful):
+            placed[doubtful[are_novel(method.positions, labels, waiting[doubtful])]] = UNASSIGNED
+        labels = labels.copy()
+        labels[waiting] = placed
+    return labels
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class State:
     clusters: frozenset[int]
     next_cluster: int
     absent: Ints
+    members: Bools  # the images that it covers
+    settled: Ints  # the labels as the journal has them
 
     @property
     def restructurer(self) -> Restructurer:
@@ -45,19 +55,30 @@ class State:
         labels[self.absent] = UNASSIGNED
         return labels
 
+    @cached_property
     def confidence(self) -> Floats:
         assigned = self.labels != UNASSIGNED
         if not assigned.any():
             return np.zeros(len(assigned), np.float32)
-        confidence = self.method.confidence(self.labels, self.feedback) * assigned
-        confidence[self.feedback.pins()[0]] = 1
-        return confidence
+        confidence = self.method.confidence(self.labels, self.feedback)
+        confidence[self.feedback.confirmed()] = 1
+        return confidence * assigned
 
     def cluster(self, value: int) -> int:
         """A checked cluster id."""
         if (cluster := checks.whole_number(value, "A cluster id")) not in self.clusters:
             raise InputError(f"There is no cluster {cluster}. Was it merged, or undone?")
         return cluster
+
+    def images(self, values: Any) -> list[int]:
+        """Checked image ids."""
+        images = checks.image_ids(values, len(self.labels))
+        if not (inside := self.members[images]).all():
+            raise InputError(
+                f"Image {images[inside.argmin()]} is no part of this grouping: its filter leaves "
+                "it out, or it has no vector."
+            )
+        return images
 
     def moves_to(self, cluster: int, images: list[int]) -> tuple[Record, ...]:
         leaving = [image for image in images if self.labels[image] not in (cluster, UNASSIGNED)]
@@ -91,6 +112,7 @@ class State:
         """Answers about pairs, checked. None may contradict another, or a judgement."""
         answers = checks.linked_pairs(same, different, len(self.labels), ("same", "different"))
         decisions = Decisions(answers=answers)
+        self.images([image for answer in answers for image in answer[:2]])
         if wrong := Neighbourhoods.infer(self.feedback.after(decisions)).contradicted(answers):
             raise InputError(
                 f"The answer about images {wrong[0]} and {wrong[1]} contradicts another answer, "
@@ -101,10 +123,22 @@ class State:
     def relearned(self, decisions: Decisions) -> Change:
         """Apply the decisions, and let the method re-sort everything else."""
         feedback = self.feedback.after(decisions)
-        labels = enforce(self.labels, feedback)
+        labels = np.where(self.members, enforce(self.labels, feedback), UNASSIGNED)
         if labels.max() != UNASSIGNED:
             labels = self.method.regroup(labels, feedback)
-        return Change(obey(labels, feedback, self.method.positions), decisions)
+        return Change(self.obeyed(labels, feedback), decisions)
+
+    def obeyed(self, labels: Ints, feedback: Feedback) -> Ints:
+        """Images that fitted no cluster stay out, unless judged."""
+        waiting = (self.labels == UNASSIGNED) & ~feedback.judged(len(labels))
+        return obey(labels, feedback, self.method.positions, waiting | ~self.members)
+
+    def with_labels(self, labels: Ints) -> "State":
+        return replace(self, labels=np.where(self.members, labels, UNASSIGNED))
+
+    def journalled(self, labels: Ints) -> Ints:
+        """An image that the grouping does not cover for now keeps its label for later."""
+        return np.where(self.members, labels, self.settled)
 
     def marked(self, cluster: int, decisions: Decisions) -> Change:
         """Decisions about a whole cluster, with anchors so that it keeps to what it holds."""
@@ -117,75 +151,4 @@ class State:
     def _checked(self, judgements: Mapping[int, Iterable[int]]) -> list[tuple[int, list[int]]]:
         if not isinstance(judgements, Mapping):
             raise InputError("Judgements are a dictionary from a cluster id to image ids.")
-        images = len(self.labels)
-        return [(self.cluster(c), checks.image_ids(ids, images)) for c, ids in judgements.items()]
-
-
-class Tracker:
-    """Joins a grouping's journal to the library's present images."""
-
-    def __init__(self, contents: Contents, name: str) -> None:
-        self._contents, self._journal = contents, contents.store.journal
-        if not (found := self._journal.find(name)):
-            names = ", ".join(map(repr, self._journal.names()))
-            hint = f"It has: {names}." if names else "Cluster it first."
-            raise InputError(f"The library has no grouping {name!r}. {hint}")
-        self.uid, self.settings = found
-        self._timeline = Timeline(self._journal, self.uid)
-        self._state: State | None = None
-
-    def timeline(self) -> Timeline:
-        self._timeline.catch_up()
-        return self._timeline
-
-    def state(self) -> State:
-        timeline, state = self.timeline(), self._state
-        collection = self._contents.collection(self.settings["using"])
-        if state and state.collection is collection:
-            if state.version == timeline.version:
-                return state
-            method = state.method
-        else:
-            make = grouping_method(self.settings["method"])
-            method = make(collection, seed=self.settings["seed"], **self.settings["options"])
-        labels, feedback = timeline.labels, timeline.feedback
-        if arrivals := len(collection) - len(labels):  # they are journalled with the next round
-            anywhere = labels.max() != UNASSIGNED
-            placed = method.place(labels, feedback) if anywhere else np.full(arrivals, UNASSIGNED)
-            labels = np.concatenate([labels, placed], dtype=np.int32)
-        absent = self._contents.absent
-        self._state = State(
-            timeline.version,
-            collection,
-            method,
-            labels,
-            feedback,
-            frozenset(timeline.clusters),
-            timeline.next_cluster,
-            absent[absent < len(labels)],
-        )
-        return self._state
-
-    @contextmanager
-    def editing(self) -> Iterator[State]:
-        """The latest state, which no other writer can change until the block ends."""
-        self.state()  # whatever is slow to load should not hold up the others
-        with self._journal.transaction():
-            yield self.state()
-
-    def commit(self, action: str, change: Change, estimate: Estimate | None = None) -> int:
-        """Append a round, inside `editing`. Returns how many images changed cluster."""
-        moves = Moves.between(self._timeline.labels, change.labels)
-        moved = int(np.count_nonzero(self.state().labels != change.labels))
-        self._timeline.append(
-            Round(action, moves, change.decisions, change.created, estimate[:4] if estimate else ())
-        )
-        return moved
-
-    def step(self, action: str) -> bool:
-        """Undo or redo, if there is a round to do it to."""
-        with self._journal.transaction():
-            timeline = self.timeline()
-            if possible := bool(timeline.done[1:] if action == "undo" else timeline.undone):
-                timeline.append(Round(action, NO_MOVES))
-        return possible
+        return [(self.cluster(c), self.images(ids)) for c, ids in judgements.items()]

@@ -8,10 +8,11 @@ import numpy as np
 from imgrove import checks
 from imgrove.errors import InputError
 from imgrove.index.neighbours import smallest
-from imgrove.nearest import Scope
+from imgrove.notebooks import shown_hits
 from imgrove.queries import Hit, describe, identify, text_similarities
 from imgrove.retrieval import search_method
 from imgrove.retrieval.protocol import Marks, Space
+from imgrove.search.nearest import Scope
 
 TEXT_CANDIDATES = 1024
 
@@ -43,7 +44,7 @@ class Search:
         ]
         self._images = len(spaces[0].collection)
         self._words = None if text is None else text_similarities(contents, [text])[:, 0]
-        self._hidden = scope.hidden(known, self._images)
+        self._hidden = scope.hidden(known, *(space.collection for space in spaces))
         self._examples = [*known, *range(self._images, self._images + len(strangers))]
         self._marks = dict.fromkeys(self._examples, True)
         self._recent_precision = 1.0
@@ -75,7 +76,8 @@ class Search:
         chosen = self._method.draw(marks, rows, scores, count)
         chosen = chosen[np.argsort(-scores[chosen], kind="stable")]
         self._hidden[rows[chosen]] = True
-        return list(map(Hit, rows[chosen].tolist(), scores[chosen].tolist()))
+        hits = list(map(Hit, rows[chosen].tolist(), scores[chosen].tolist()))
+        return shown_hits(hits, self._contents.thumbnail)
 
     def mark(self, relevant: Iterable[int] = (), irrelevant: Iterable[int] = ()) -> None:
         """Teach the search. A later mark on an image replaces an earlier one."""

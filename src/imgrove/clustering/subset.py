@@ -1,0 +1,101 @@
+"""Runs any grouping method on some of a collection's images, as if there were no others."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from imgrove.arrays import Bools, Floats, Ints
+from imgrove.clustering.feedback import UNASSIGNED, Feedback
+from imgrove.clustering.protocol import Collection, GroupingMethod, Inquirer, Shelf
+from imgrove.clustering.replay import Replay
+
+
+class _SubsetShelf(NamedTuple):
+    shelf: Shelf
+    prefix: str
+
+    def load_derived(self, name: str) -> dict[str, np.ndarray] | None:
+        return self.shelf.load_derived(self.prefix + name)
+
+    def save_derived(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
+        self.shelf.save_derived(self.prefix + name, arrays)
+
+
+def restricted(
+    make: Callable[[Collection], GroupingMethod], collection: Collection, members: Bools
+) -> GroupingMethod:
+    return (
+        make(collection)
+        if members.all() or not members.any()
+        else OnSubset(make, collection, members)
+    )
+
+
+class OnSubset:
+    """Takes and gives the whole collection's ids and labels. The others are UNASSIGNED."""
+
+    def __init__(
+        self, make: Callable[[Collection], GroupingMethod], collection: Collection, members: Bools
+    ) -> None:
+        self._rows = rows = np.flatnonzero(members)
+        self._local = np.where(members, np.cumsum(members) - 1, -1)
+        prefix = f"subset-{hashlib.sha256(rows.data).hexdigest()[:16]}."
+        details = {name: values[rows] for name, values in collection.details.items()}
+        shelf = _SubsetShelf(collection.shelf, prefix) if collection.shelf else None
+        self._method = make(Collection(collection.vectors[rows], details, shelf))
+        self._replay, self._feedback = Replay(Feedback()), Feedback()
+        self._latest: tuple[Ints, Feedback, tuple[Ints, Feedback]] | None = None
+
+    def start(self, k: int | None) -> Ints:
+        return self._spread(self._method.start(k), UNASSIGNED)
+
+    def regroup(self, labels: Ints, feedback: Feedback) -> Ints:
+        if labels[self._rows].max() == UNASSIGNED:
+            return labels
+        return self._spread(self._method.regroup(*self._inside(labels, feedback)), UNASSIGNED)
+
+    def place(self, labels: Ints, feedback: Feedback, images: Ints) -> Ints:
+        return self._method.place(*self._inside(labels, feedback), self._local[images])
+
+    def positions(self, images: Ints) -> Floats:
+        return self._method.positions(self._local[images])
+
+    def likeness(self, labels: Ints, feedback: Feedback) -> None:
+        """What was learned is in the subset's own coordinates, which other images lack."""
+
+    def confidence(self, labels: Ints, feedback: Feedback) -> Floats:
+        return self._spread(self._method.confidence(*self._inside(labels, feedback)), 0)
+
+    def priorities(self, labels: Ints, feedback: Feedback, fresh: Bools) -> Floats:
+        return self._method.priorities(*self._inside(labels, feedback), fresh[self._rows])
+
+    def choose(
+        self, labels: Ints, feedback: Feedback, cluster: int, candidates: Ints, count: int
+    ) -> Ints:
+        inside = self._inside(labels, feedback)
+        return self._rows[self._method.choose(*inside, cluster, self._local[candidates], count)]
+
+    def questions(self, labels: Ints, feedback: Feedback) -> list[tuple[int, int]]:
+        if not isinstance(self._method, Inquirer):
+            return []
+        pairs = self._method.questions(*self._inside(labels, feedback))
+        return [(int(self._rows[a]), int(self._rows[b])) for a, b in pairs]
+
+    def _spread(self, values: Floats, rest: int) -> Floats:
+        whole = np.full(len(self._local), rest, values.dtype)
+        whole[self._rows] = values
+        return whole
+
+    def _inside(self, labels: Ints, feedback: Feedback) -> tuple[Ints, Feedback]:
+        if not (self._latest and self._latest[0] is labels and self._latest[1] is feedback):
+            if not self._replay.leads_to(feedback):
+                self._replay, self._feedback = Replay(feedback), Feedback()
+            own = self._feedback = self._feedback.copy()  # the method may still hold the last
+            for moment in self._replay.new_rounds(feedback):
+                own.apply(moment.decisions.renumbered(self._local))
+            finished = feedback.results[len(own.results) : len(own.history) - 1]
+            own.results += [moves.renumbered(self._local, len(self._rows)) for moves in finished]
+            self._latest = labels, feedback, (labels[self._rows], own)
+        return self._latest[2]

@@ -1,0 +1,54 @@
+"""Nested names, from a table or a dictionary."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+from imgrove import checks
+from imgrove.clustering.feedback import LINEAGE
+from imgrove.errors import InputError
+from imgrove.exchange.reading import read_table
+
+RANKS = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
+
+
+def read_taxonomy(source: Any) -> list[tuple[str, str | None]]:
+    """(name, parent) pairs. A table has `name` and `parent`, a `lineage`, or ranks."""
+    if isinstance(source, Mapping):
+        return list(source.items())
+    key, columns = read_table(source, ("parent", "lineage", *RANKS))
+    if key == "parent":
+        if not (
+            child := next((title for title in ("name", "child", "label") if title in columns), None)
+        ):
+            raise InputError("A taxonomy with a column parent needs one called name.")
+        return [pair for pair in zip(columns[child], columns[key], strict=True) if pair[0]]
+    ranks = [columns[title] for title in (*RANKS, "name") if title in columns]
+    lines = (
+        [(line or "").split(LINEAGE) for line in columns[key]]
+        if key == "lineage"
+        else zip(*ranks, strict=True)
+    )
+    return [(b, a) for line in lines for a, b in pairwise(filter(None, line)) if a != b]
+
+
+def checked_parents(
+    pairs: list[tuple[str, str | None]], existing: dict[str, str]
+) -> tuple[tuple[str, str], ...]:
+    parents: dict[str, str] = {}
+    for name, parent in pairs:
+        name, parent = (
+            checks.name(name, "A name"),
+            checks.name(parent, "A parent") if parent else "",
+        )
+        if parents.setdefault(name, parent) != parent:
+            raise InputError(f"{name!r} cannot be under both {parents[name]!r} and {parent!r}.")
+    together, rooted = existing | parents, {""}
+    for name in parents:
+        line: dict[str, None] = {}
+        while name not in rooted:
+            if name in line:
+                raise InputError(f"{name!r} would be under itself.")
+            line[name], name = None, together.get(name, "")
+        rooted.update(line)
+    return tuple(parents.items())

@@ -1,0 +1,1 @@
+"""Groupings: their journal, their state, and the person's corrections."""

@@ -1,0 +1,209 @@
+"""What can be asked of a grouping without changing it."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from imgrove import checks
+from imgrove.arrays import Floats, Ints
+from imgrove.clustering.accuracy import Estimate
+from imgrove.clustering.feedback import UNASSIGNED
+from imgrove.clustering.novelty import kinds_among
+from imgrove.clustering.outline import Outline, tally
+from imgrove.clustering.suspicion import Suspects, suspects_among
+from imgrove.contents import Contents
+from imgrove.errors import InputError
+from imgrove.files import PathLike, absolute
+from imgrove.grouping.audit import latest_estimate
+from imgrove.grouping.state import with_arrivals
+from imgrove.grouping.tracker import Tracker
+from imgrove.store.journal import author
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Cluster(NamedTuple):
+    id: int
+    name: str | None
+    size: int  # images
+    confirmed: int
+    junk: bool
+    prototype: int  # its most typical image
+    position: tuple[float, float]  # on the principal plane of the clusters' centres
+    parent: str | None  # the name above its own
+    accepted: int
+
+
+class Conflict(NamedTuple):
+    image: int
+    cluster: int  # where it is here
+    source: str  # a colleague, or "its labels" if its identical files have different ones
+    claim: str
+
+
+class GroupingView:
+    def __init__(self, contents: Contents, name: str) -> None:
+        self._contents, self._tracker = contents, Tracker(contents, name)
+        self.name, self.identity, self.frozen = name, self._tracker.uid, self._tracker.frozen
+        self.method: str = self._tracker.settings["method"]
+        self.using: str = self._tracker.settings["using"]
+        self._suspicion: tuple[Any, int, Suspects] | None = None
+
+    def __repr__(self) -> str:
+        return f"<Grouping {self.name!r} by {self.method}, after {self.rounds} rounds>"
+
+    @property
+    def rounds(self) -> int:
+        """How many of your rounds are in force, and so can be undone."""
+        return 0 if self.frozen else len(self._tracker.timeline().undoable(author()))
+
+    @property
+    def undone(self) -> int:
+        """How many rounds can be redone."""
+        return len(self._tracker.timeline().redoable(author()))
+
+    def labels(self) -> Ints:
+        """(n,) cluster ids in the order of `library.ids`; -1 for an image in no cluster."""
+        return self._tracker.state().labels.copy()
+
+    def confidence(self) -> Floats:
+        """(n,) from 0 to 1: how sure each label is. A confirmed image has 1."""
+        return self._tracker.state().confidence.copy()
+
+    def confirmed(self) -> Ints:
+        """The ids of the images that the person has put in, or confirmed in, their cluster."""
+        return np.sort(self._tracker.timeline().feedback.confirmed())
+
+    def clusters(self) -> list[Cluster]:
+        """The clusters that hold images, by id. Images whose files are gone are not counted."""
+        state = self._tracker.state()
+        labels, feedback, positions = state.visible_labels(), state.feedback, state.method.positions
+        if labels.max() == UNASSIGNED:
+            return []
+        outline, sizes = Outline.of(positions, labels), tally(labels)
+        confirmed, accepted = (
+            np.bincount(labels[images] + 1, minlength=len(sizes) + 1)[1:]
+            for images in (feedback.confirmed(), list(feedback.accepted))
+        )
+        return [
+            Cluster(
+                cluster,
+                feedback.names.get(cluster),
+                int(sizes[cluster]),
+                int(confirmed[cluster]),
+                cluster in feedback.junk,
+                outline.prototype(positions, cluster),
+                tuple(position),
+                feedback.parents.get(feedback.names.get(cluster, "")),
+                int(accepted[cluster]),
+            )
+            for cluster, position in zip(
+                outline.ids.tolist(), outline.plane().tolist(), strict=True
+            )
+        ]
+
+    def suspects(self, count: int | None = None) -> Ints:
+        """Ids whose hint the other images dispute, or else `count` ids, likeliest wrong first."""
+        images, *_, disputed = self._suspects()
+        return images[disputed] if count is None else images[: checks.whole_number(count, "count")]
+
+    def second_opinions(self) -> dict[int, tuple[int, float]]:
+        """For each image that has a hint: where the others suggest it belongs, and the chance
+        that its hint is wrong. The likeliest mistakes come first."""
+        images, chances, clusters, _ = (own.tolist() for own in self._suspects())
+        return dict(zip(images, zip(clusters, chances, strict=True), strict=True))
+
+    def conflicts(self) -> list[Conflict]:
+        """Images on which a colleague, or their own files, disagree. Judging one settles it."""
+        state = self._tracker.state()
+        return [
+            Conflict(i, int(state.labels[i]), *own) for i, own in state.feedback.conflicts.items()
+        ]
+
+    def unassigned(self) -> Ints:
+        """The ids of its images that are unlike every cluster, or excluded from all."""
+        state = self._tracker.state()
+        return np.setdiff1d(np.flatnonzero(state.members & (state.labels < 0)), state.absent)
+
+    def new_kinds(self) -> list[list[int]]:
+        """Groups of unassigned images that are alike, the largest first, to give to `create`."""
+        found = kinds_among(self._tracker.state().method.positions, self.unassigned())
+        return [images.tolist() for images in found]
+
+    def predict(self, images: Iterable[int] | None = None) -> Ints:
+        """Labels for these images, or all, that a snapshot has not seen too. Nothing changes."""
+        state = self._tracker.state()
+        labels = with_arrivals(state.labels, state.feedback, state.method, state.members)
+        return (
+            labels.copy()
+            if images is None
+            else labels[[checks.image_id(i, len(labels)) for i in images]]
+        )
+
+    def estimate(self) -> Estimate | None:
+        """What the latest audit of the whole grouping found, if there has been one."""
+        return latest_estimate(self._tracker)
+
+    def table(self, where: Any = None, *, depth: int | None = None) -> "pd.DataFrame":
+        """A row for each file, with its cluster and metadata. `depth` rolls nested names up."""
+        from imgrove.grouping.reports import grouping_table
+
+        depth = depth if depth is None else checks.whole_number(depth, "depth", 1)
+        return grouping_table(self._tracker, where, depth)
+
+    def counts(
+        self, by: str | Sequence[str] | None = None, where: Any = None, *, depth: int | None = None
+    ) -> "pd.DataFrame":
+        """Images and files in each cluster, split by these columns."""
+        from imgrove.grouping.reports import counts_of
+
+        return counts_of(self.table(where, depth=depth), by)
+
+    def export(
+        self,
+        destination: PathLike,
+        format: str | None = None,
+        *,
+        where: Any = None,
+        confirmed: bool = False,
+        min_confidence: float = 0,
+        depth: int | None = None,
+        link: str = "copy",
+        originals: bool = False,
+    ) -> int:
+        """Write "csv", "parquet", "vectors" or "folders", and return how many files it covers.
+
+        The default follows the name's ending. Nothing is ever overwritten.
+        """
+        from imgrove.exchange.export import export_files, format_of
+        from imgrove.grouping.reports import for_export
+
+        format, table = (
+            format_of(target := absolute(destination), format),
+            self.table(where, depth=depth),
+        )
+        if (least := checks.weight(min_confidence, "min_confidence")) > 1:
+            raise InputError(f"min_confidence is from 0 to 1, not {least:g}.")
+        table = table[(table["confidence"] >= least) & (table["confirmed"] | (not confirmed))]
+        table = table[~table["junk"].astype(bool)] if format == "folders" else for_export(table)
+        options: dict[str, Any] = {"using": self.using, "link": link, "originals": originals}
+        return export_files(self._contents, table, target, format, **options)
+
+    def _suspects(self, *, stale_rounds: int = 0) -> Suspects:
+        """Among the hinted images that are there, and not yet judged."""
+        state, latest = self._tracker.state(), self._suspicion
+        hinted = np.zeros(len(state.labels), bool)
+        hinted[list(state.feedback.hints)] = True
+        hinted &= state.visible_labels() != UNASSIGNED
+        if not hinted.any():
+            return Suspects(np.empty(0, int), np.empty(0), np.empty(0, int), np.empty(0, bool))
+        if not (
+            latest and latest[0] is state.collection and state.version - latest[1] <= stale_rounds
+        ):
+            held = state.feedback.held()[0]
+            held = np.sort(held[state.labels[held] != UNASSIGNED])
+            found = suspects_among(state.method.positions, held, state.labels[held])
+            latest = self._suspicion = state.collection, state.version, found
+        return Suspects(*(own[hinted[latest[2].images]] for own in latest[2]))

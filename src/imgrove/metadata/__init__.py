@@ -1,0 +1,1 @@
+"""What is known about each file, as columns, and filters over them."""

@@ -1,0 +1,1 @@
+"""Finding images: nearest neighbours, matching sets, and search with marks."""

@@ -1,0 +1,38 @@
+"""Tables that the person added, and those that snapshots froze."""
+
+import json
+import zlib
+from typing import Any, NamedTuple
+
+from imgrove.store.database import Database
+
+FROZEN = "snapshot:"  # starts the name of a snapshot's table
+
+
+class StoredTable(NamedTuple):
+    name: str
+    key: str  # the column by which it joins the files
+    columns: dict[str, list[Any]]
+
+
+class Tables:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def put(self, table: StoredTable) -> None:
+        content = zlib.compress(json.dumps(table.columns).encode(), 1)
+        self._database.query("INSERT OR REPLACE INTO tables VALUES (?, ?, ?)", *table[:2], content)
+
+    def all(self) -> list[StoredTable]:
+        return self._read("1")
+
+    def added(self) -> list[StoredTable]:
+        return self._read("instr(name, ?) != 1", FROZEN)
+
+    def frozen(self, grouping: str) -> StoredTable:
+        return self._read("name = ?", FROZEN + grouping)[0]
+
+    def _read(self, condition: str, *values: str) -> list[StoredTable]:
+        sql = f"SELECT * FROM tables WHERE {condition} ORDER BY rowid"
+        rows = self._database.query(sql, *values)
+        return [StoredTable(row[0], row[1], json.loads(zlib.decompress(row[2]))) for row in rows]
