@@ -17,7 +17,7 @@ def logistic(vectors, given, strength):
 
 
 def wrong_labels(args):
-    """Average precision. Images that `suspects()` leaves out rank last. The peer gets its best C."""
+    """Average precision. Images that `suspects()` leaves out rank last. The peer has its best C."""
     for task in ("cards:suit", "corel5k", "plankton"):
         library, classes = labelled(args, task)
         for rate in (0.1, 0.2):
@@ -33,7 +33,8 @@ def wrong_labels(args):
             best = max(average_precision_score(wrong[order], own) for own, _ in peers)
             print(
                 f"{task:11} {rate:.0%}: imgrove {average_precision_score(wrong, scores):.3f} in "
-                f"{seconds:.1f} s, logistic {best:.3f}, at its fastest {min(t for _, t in peers):.1f} s",
+                f"{seconds:.1f} s, logistic {best:.3f}, "
+                f"at its fastest {min(t for _, t in peers):.1f} s",
                 flush=True,
             )
 

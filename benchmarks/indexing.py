@@ -25,7 +25,7 @@ def onnx_fp32(files):
         def embed(file):
             image = Image.open(file).convert("RGB").resize((224, 224), Image.Resampling.BICUBIC)
             patches = np.asarray(image).reshape(16, 14, 16, 42).swapaxes(1, 2).reshape(1, 256, -1)
-            return session.run(None, {"patches": patches.astype(np.float32)})[0].ravel()
+            return session.run(None, {"patches": patches})[0].ravel()
 
         with ThreadPoolExecutor(core_count()) as pool:
             return np.array(list(pool.map(embed, files)))

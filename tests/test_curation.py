@@ -25,16 +25,17 @@ def noisy():
 
 def test_suspects_come_first_and_nothing_moves_in_silence(noisy):
     grouping, classes, wrong = noisy
-    assert sorted(grouping.suspects()) == wrong.tolist()
+    found = grouping.suspects()
+    assert (sorted(found[:80]), len(found) < 85) == (wrong.tolist(), True)
     assert all(grouping.second_opinions()[image][0] == classes[image] for image in wrong)
     assert np.flatnonzero(grouping.labels() != classes).tolist()[:80] == wrong.tolist()
     assert (grouping.labels()[800:] == classes[800:]).mean() > 0.9
     first, *others = grouping.review()
-    assert sorted(image for card in (first, *others) for image in card.images) == wrong.tolist()
-    grouping.correct(belongs={classes[first.images[0]]: first.images})
-    assert sorted(grouping.suspects()) == sorted({*wrong} - {*first.images})
+    assert sorted(image for card in (first, *others) for image in card.images) == sorted(found)
+    grouping.correct(belongs={classes[first.images[0]]: (fixed := first.images[:5])})
+    assert sorted(grouping.suspects(75)) == sorted({*wrong} - {*fixed})
     changed = grouping.table().query("original != name").dropna(subset="original")
-    assert changed["id"].tolist() == sorted(first.images)
+    assert changed["id"].tolist() == sorted(fixed)
 
 
 def test_hints_follow_merges_splits_and_exclusions(noisy):

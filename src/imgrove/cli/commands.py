@@ -1,5 +1,9 @@
 """The commands that index and cluster."""
 
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Annotated
 
 from typer import Option
@@ -24,17 +28,22 @@ from imgrove.cli.options import (
     update,
 )
 from imgrove.clustering import DEFAULT_METHOD
+from imgrove.errors import InputError
 
 
 def index(
     folder: Folder = None,
     features: Annotated[list[str] | None, Option(help="A feature space to add.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
+    ] = None,
     store: Store = None,
     as_json: Json = False,
 ) -> None:
     """Index the images that are new or have changed."""
     library = open_library(folder, store, create=True)
-    report = update(library, features)
+    with _executor(scheduler) as executor:
+        report = update(library, features, executor=executor)
     result = report._asdict() | {
         "images": len(library),
         "unreadable": as_records(report.unreadable),
@@ -80,3 +89,16 @@ def cluster(
         for c in clusters
     ]
     show(rows, ("\t".join(map(str, row.values())) for row in rows), as_json)
+
+
+@contextmanager
+def _executor(scheduler: str | None) -> Iterator[Executor | None]:
+    if scheduler is None:
+        yield None
+        return
+    if not find_spec("distributed"):
+        raise InputError('--scheduler needs the extra: pip install ".[dask]"')
+    from distributed import Client
+
+    with Client(scheduler, timeout=15) as client:
+        yield client.get_executor(pure=False)

@@ -62,8 +62,8 @@ def library_and_path(
     return open_library(folders[0] if folders else None, store, create=create), last
 
 
-def update(library: "Library", features: list[str] | None = None) -> "UpdateReport":
-    report = library.update(features)
+def update(library: "Library", features: list[str] | None = None, **options: Any) -> "UpdateReport":
+    report = library.update(features, **options)
     by_reason: dict[str, list[Path]] = {}
     for path, reason in report.unreadable:
         by_reason.setdefault(reason, []).append(path)

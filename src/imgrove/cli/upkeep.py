@@ -23,6 +23,8 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Describe a library: its images, feature spaces, groupings and unreadable files."""
+    from imgrove.features.runtime import has_gpu
+
     library = open_library(folder, store)
     faults = library.verify() if verify else []
     facts: dict[str, Any] = {
@@ -30,6 +32,7 @@ def status(
         "store": library.store,
         "images": len(library),
         "files": library.file_count(),
+        "device": "gpu" if has_gpu() else "cpu",
         "offline": len(library.offline()),
     }
     lines = [f"{name}: {value}" for name, value in facts.items() if value is not None]

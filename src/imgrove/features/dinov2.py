@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from imgrove.features.transformer import Precision
 
 MODEL = Checkpoint("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "88 MB")
-GRAPH_FILE = f"dinov2-small-{MODEL.revision[:8]}-1"  # raise the number whenever the graph changes
+GRAPH_FILE = f"dinov2-small-{MODEL.revision[:8]}-2"  # raise the number whenever the graph changes
 GRID, PATCH, WIDTH = 15, 14, 384  # 15 x 15 patches retrieve as well as 16 x 16, and cost less
 SIDE = GRID * PATCH
 SETTINGS: dict[str, str | int] = {
     "model": f"{MODEL.repository}@{MODEL.revision}",
     "input": f"whole frame, sRGB, bicubic to {SIDE} x {SIDE}",
-    "precision": "int8",
+    "precision": "int8",  # or float16 on a GPU, whose vectors are close enough to mix
     "graph": 1,  # raise this whenever its values change
 }
 
@@ -34,40 +34,62 @@ SETTINGS: dict[str, str | int] = {
 TAPS = {1: "mean", 3: "class", 7: "class", 9: "spread", 11: "peak"}
 DETAILS = [f"{pooling}{layer}" for layer, pooling in TAPS.items()]
 
+GPU_BATCH = 32
+
 _latest = threading.local()
 
 
-class Dinov2Small:
-    recipe = Recipe(WIDTH, dict.fromkeys(DETAILS, WIDTH) | {"size": 3}, SETTINGS)
+class OnDinov2:
+    """What the spaces on this model share. Only some need the last layer's patch tokens."""
+
+    tokens = False
 
     def prepare(self) -> None:
-        session(False)
+        session(self.tokens)
+
+    def batch_size(self) -> int:
+        from imgrove.features.runtime import has_gpu
+
+        return GPU_BATCH if has_gpu() else 1
+
+    def anticipate(self, pictures: list[Picture]) -> None:
+        """Runs the model. Each thread keeps its latest outputs, so that spaces share one pass."""
+        kept, names = getattr(_latest, "kept", {}), ["vector", *DETAILS, *["tokens"] * self.tokens]
+        if not all(id(own) in kept and names[-1] in kept[id(own)][1] for own in pictures):
+            patches = [
+                patches_of(own.pixels, SIDE, PATCH, Image.Resampling.BICUBIC) for own in pictures
+            ]
+            outputs = session(self.tokens).run(names, {"patches": np.concatenate(patches)})
+            _latest.kept = {  # with the picture, so that no other can take its id
+                id(own): (
+                    own,
+                    {name: rows[row].ravel() for name, rows in zip(names, outputs, strict=True)},
+                )
+                for row, own in enumerate(pictures)
+            }
+
+    def forward(self, picture: Picture) -> dict[str, Floats]:
+        self.anticipate([picture])
+        return _latest.kept[id(picture)][1]
+
+
+class Dinov2Small(OnDinov2):
+    recipe = Recipe(WIDTH, dict.fromkeys(DETAILS, WIDTH) | {"size": 3}, SETTINGS)
 
     def describe(self, picture: Picture) -> Description:
-        outputs, aspect = forward(picture), np.log(picture.width / picture.height)
+        outputs, aspect = self.forward(picture), np.log(picture.width / picture.height)
         size = np.array([np.log(picture.width * picture.height), aspect, abs(aspect)])
         details = {name: outputs[name] for name in DETAILS} | {"size": size}
         return Description(outputs["vector"] / np.linalg.norm(outputs["vector"]), details)
 
 
-def forward(picture: Picture, *, tokens: bool = False) -> dict[str, Floats]:
-    """The model's flat outputs. Each thread keeps its latest, so that spaces share one pass."""
-    if getattr(_latest, "picture", None) is not picture or (
-        tokens and "tokens" not in _latest.outputs
-    ):
-        names = ["vector", *DETAILS, *["tokens"] * tokens]
-        patches = patches_of(picture.pixels, SIDE, PATCH, Image.Resampling.BICUBIC)
-        outputs = map(np.ravel, session(tokens).run(names, {"patches": patches}))
-        _latest.outputs, _latest.picture = dict(zip(names, outputs, strict=True)), picture
-    return _latest.outputs
-
-
 @cache
 def session(tokens: bool) -> Any:
     """The last layer's patch tokens cost a twelfth more, so they have a graph of their own."""
-    from imgrove.features.runtime import open_cached
+    from imgrove.features.runtime import has_gpu, open_cached
 
-    return open_cached(GRAPH_FILE + "-tokens" * tokens, partial(build_graph, tokens=tokens))
+    name, build = GRAPH_FILE + "-tokens" * tokens, partial(build_graph, tokens=tokens)
+    return open_cached(name, build, "float16" if has_gpu() else None)
 
 
 def build_graph(precision: "Precision", *, tokens: bool = False) -> bytes:

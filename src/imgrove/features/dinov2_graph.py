@@ -3,6 +3,7 @@
 from math import isqrt
 
 import numpy as np
+from onnx import TensorProto
 
 from imgrove.arrays import Floats
 from imgrove.features.transformer import (
@@ -29,9 +30,11 @@ def assemble(
     projection = weights.patch_projection(
         "embeddings.patch_embeddings.projection", PIXEL_MEAN, PIXEL_SPREAD
     )
-    offsets = projection.bias + _resample(positions[1:], grid)
-    x = graph.linear("patches", Linear(projection.weight, offsets), exact=True)
-    x = graph.node("Concat", weights.tensor("embeddings.cls_token") + positions[0], x, axis=1)
+    # The class token is an empty patch with an offset of its own, which suits a batch of any size.
+    first = weights.tensor("embeddings.cls_token")[0] + positions[0]
+    offsets = np.concatenate([first, projection.bias + _resample(positions[1:], grid)])
+    x = graph.node("Pad", graph.real("patches"), np.array([0, 1, 0, 0, 0, 0]))
+    x = graph.linear(x, Linear(projection.weight, offsets), exact=True)
     outputs, last_norm = {}, weights.norm("layernorm")
     for layer in range(1, LAYERS + 1):
         block = _block(weights.under(f"encoder.layer.{layer - 1}"))
@@ -42,7 +45,8 @@ def assemble(
         if pooling := taps.get(layer):
             outputs[f"{pooling}{layer}"] = _pool(graph, x, pooling, len(projection.bias))
     outputs["vector"] = graph.norm(x, last_norm)
-    return graph.serialise({"patches": [1, grid * grid, len(projection.weight)]}, outputs)
+    shape = ["batch" if precision == "float16" else 1, grid * grid, len(projection.weight)]
+    return graph.serialise({"patches": shape}, outputs, TensorProto.UINT8)
 
 
 def _pool(graph: GraphBuilder, x: str, pooling: str, width: int) -> str:

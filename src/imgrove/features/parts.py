@@ -30,15 +30,13 @@ LEVELS = ((np.stack(np.divmod(np.arange(256), 16), axis=1) - 7.5) * STEP).astype
 CELLS = np.stack(np.meshgrid(np.arange(GRID), np.arange(GRID)), axis=-1)  # each patch's x and y
 
 
-class Parts:
+class Parts(dinov2.OnDinov2):
     recipe = Recipe(WIDTH, {}, dinov2.SETTINGS | {"parts": 1}, LAYOUT.itemsize)
     matching = Matching(order=1, shares=(1,), capacity=8)
-
-    def prepare(self) -> None:
-        dinov2.session(True)
+    tokens = True
 
     def describe(self, picture: Picture) -> Description:
-        tokens, labels = _grouped(picture)
+        tokens, labels = self._grouped(picture)
         counts, means, _ = summarise(tokens, labels.ravel(), labels.max() + 1)
         turned = dct(_unit(means) * SIGNS, norm="ortho")
         codes = np.clip(turned // STEP + 8, 0, 15).astype(np.uint8)
@@ -60,15 +58,14 @@ class Parts:
         return rows.view(LAYOUT)[:, 0]["boxes"] / GRID
 
     def outlines(self, picture: Picture) -> dict[str, Lines]:
-        return {"parts": borders(_grouped(picture)[1])}
+        return {"parts": borders(self._grouped(picture)[1])}
 
-
-def _grouped(picture: Picture) -> tuple[Floats, Ints]:
-    """The tokens, and (GRID, GRID) parts: each connected, and formed by Ward's rule."""
-    tokens = _unit(dinov2.forward(picture, tokens=True)["tokens"].reshape(-1, WIDTH))
-    # Tokens differ by position alone, which is no reason to divide a picture of one colour.
-    most = PARTS if np.ptp(picture.pixels.getextrema(), axis=1).max() > FLAT else 1
-    return tokens, merge_alike(np.arange(GRID**2).reshape(GRID, GRID), tokens, 0, most)
+    def _grouped(self, picture: Picture) -> tuple[Floats, Ints]:
+        """The tokens, and (GRID, GRID) parts: each connected, and formed by Ward's rule."""
+        tokens = _unit(self.forward(picture)["tokens"].reshape(-1, WIDTH))
+        # Tokens differ by position alone, which is no reason to divide a picture of one colour.
+        most = PARTS if np.ptp(picture.pixels.getextrema(), axis=1).max() > FLAT else 1
+        return tokens, merge_alike(np.arange(GRID**2).reshape(GRID, GRID), tokens, 0, most)
 
 
 def _unit(vectors: Floats) -> Floats:

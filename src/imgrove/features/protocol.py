@@ -1,5 +1,6 @@
 """What a feature space is."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -47,6 +48,19 @@ class FeatureSpace(Protocol):
 
     def describe(self, picture: Picture) -> Description:
         """Depends on the picture alone. Called after `prepare`, from many threads at once."""
+
+
+@runtime_checkable
+class BatchSpace(Protocol):
+    """A feature space that may describe pictures faster if it first sees several at once."""
+
+    def batch_size(self) -> int: ...
+
+    def anticipate(self, pictures: list[Picture]) -> None: ...
+
+
+def batch_size(spaces: Iterable[FeatureSpace]) -> int:
+    return max((own.batch_size() for own in spaces if isinstance(own, BatchSpace)), default=1)
 
 
 @runtime_checkable

@@ -1,46 +1,75 @@
 """Keeps a model's built graph, and opens it in ONNX Runtime."""
 
 import os
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import platformdirs
+from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument, InvalidProtobuf
 
 from imgrove.features.transformer import GraphBuilder, Linear, Precision
 from imgrove.files import replacing
 
 onnxruntime.disable_telemetry_events()
 
+CPU, GPU = "CPUExecutionProvider", "CUDAExecutionProvider"
+ONES = np.ones((64, 64), np.float32)
 
-def open_graph(graph: bytes) -> onnxruntime.InferenceSession:
+
+def open_graph(graph: bytes, provider: str = CPU) -> onnxruntime.InferenceSession:
     """One thread for each call: a call on each core beats all cores on each call."""
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    return onnxruntime.InferenceSession(graph, options, providers=[provider])
 
 
 def open_cached(
-    name: str, build: Callable[[Precision], bytes], *, quantised: bool = True
+    name: str, build: Callable[[Precision], bytes], precision: Precision | None = None
 ) -> onnxruntime.InferenceSession:
-    """Open the cached graph called `name`, building it first if need be."""
-    precision = safe_precision() if quantised else "float32"
+    """Open the cached graph called `name`, building it first if need be. float16 is for a GPU."""
+    precision = precision or safe_precision()
     folder = os.environ.get("IMGROVE_MODELS") or platformdirs.user_cache_dir("imgrove", False)
-    path = Path(folder) / f"{name}-{precision}.onnx"
-    if not path.exists():
-        graph = build(precision)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            file.write(graph)
-    return open_graph(path.read_bytes())
+    path, provider = (
+        Path(folder) / f"{name}-{precision}.onnx",
+        GPU if precision == "float16" else CPU,
+    )
+    with suppress(OSError, InvalidProtobuf, InvalidArgument):  # missing or damaged
+        return open_graph(path.read_bytes(), provider)
+    graph = build(precision)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.write(graph)
+    return open_graph(graph, provider)
+
+
+@cache
+def has_gpu() -> bool:
+    """A build with CUDA lists it even without a card or its libraries, so a product is tried."""
+    if (
+        os.environ.get("IMGROVE_DEVICE") == "cpu"
+        or GPU not in onnxruntime.get_available_providers()
+    ):
+        return False
+    with suppress(Exception), redirect_stdout(sys.stderr):
+        onnxruntime.preload_dlls()  # those that pip installed
+        session = open_graph(_product_of_ones("float32"), GPU)
+        session.run(None, {"x": ONES})
+        return GPU in session.get_providers()
+    return False
 
 
 def safe_precision() -> Precision:
     """Signed weights are twice as fast, but overflow on x86 processors without VNNI. Try them."""
-    width = 64
-    builder = GraphBuilder(heads=1, epsilon=0, precision="int8")
-    ones = np.ones((width, width), np.float32)
-    output = builder.linear("x", Linear(ones, np.zeros(width, np.float32)))
-    session = open_graph(builder.serialise({"x": [width, width]}, {"y": output}))
-    return "int8" if np.allclose(session.run(None, {"x": ones})[0], width, 1e-3) else "uint8"
+    (result,) = open_graph(_product_of_ones("int8")).run(None, {"x": ONES})
+    return "int8" if np.allclose(result, len(ONES), 1e-3) else "uint8"
+
+
+def _product_of_ones(precision: Precision) -> bytes:
+    builder = GraphBuilder(heads=1, epsilon=0, precision=precision)
+    output = builder.linear("x", Linear(ONES, np.zeros(len(ONES), np.float32)))
+    return builder.serialise({"x": list(ONES.shape)}, {"y": output})

@@ -43,7 +43,9 @@ class Siglip2:
 
     def describe(self, picture: Picture) -> Description:
         patches = patches_of(picture.pixels, SIDE, PATCH, Image.Resampling.BILINEAR)
-        return Description(_unit(self._image_tower.run(None, {"patches": patches})), {})
+        return Description(
+            _unit(self._image_tower.run(None, {"patches": patches.astype(np.float32)})), {}
+        )
 
     def tokenise(self, text: str) -> list[int]:
         """As in training: lower case, an end token, and padding to exactly 64."""
@@ -66,7 +68,7 @@ class Siglip2:
     def _text_tower(self) -> Any:
         from imgrove.features.runtime import open_cached
 
-        return open_cached(_graph_name("text"), build_text_graph, quantised=False)
+        return open_cached(_graph_name("text"), build_text_graph, "float32")
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -11,7 +11,7 @@ from imgrove.arrays import Floats
 RUNTIME_DOMAIN = "com.microsoft"  # ONNX Runtime's fused operators
 
 # The two 8-bit forms hold the same integers and give the same products, at different speeds.
-Precision = Literal["float32", "int8", "uint8"]
+Precision = Literal["float32", "float16", "int8", "uint8"]
 
 
 class Linear(NamedTuple):
@@ -72,9 +72,9 @@ class Block(NamedTuple):
 
 
 class GraphBuilder:
-    """Collects nodes over tensors of shape (1, tokens, width). Methods return tensor names.
+    """Collects nodes over tensors of shape (batch, tokens, width). Methods return tensor names.
 
-    The batch is always one image. Quantised products take their scale from their whole
+    In 8 bits the batch is one image. Quantised products take their scale from their whole
     input, so a larger batch would make an image's vector depend on its batch mates.
     """
 
@@ -92,6 +92,11 @@ class GraphBuilder:
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
+    def real(self, x: str) -> str:
+        """An input, in the type that the graph computes in."""
+        half = self._precision == "float16"
+        return self.node("Cast", x, to=TensorProto.FLOAT16 if half else TensorProto.FLOAT)
+
     def tokens(self, x: str, start: int, stop: int = 1 << 30) -> str:
         return self.node("Slice", x, np.array([start]), np.array([stop]), np.array([1]))
 
@@ -99,7 +104,7 @@ class GraphBuilder:
         return self.node("LayerNormalization", x, *norm, epsilon=self._epsilon)
 
     def linear(self, x: str, layer: Linear, *, exact: bool = False) -> str:
-        if exact or self._precision == "float32":
+        if exact or self._precision.startswith("float"):
             return self.node("Add", self.node("MatMul", x, layer.weight), layer.bias)
         step = np.maximum(np.abs(layer.weight).max(axis=0), 1e-12) / 127
         zero = np.array([128 if self._precision == "uint8" else 0], self._precision)
@@ -131,14 +136,19 @@ class GraphBuilder:
         x = self.node("Add", x, self.linear(attended, block.attention_output))
         return self.perceptron(x, block.perceptron, exact=exact_perceptron)
 
-    def serialise(self, inputs: dict[str, list[int]], outputs: dict[str, str]) -> bytes:
+    def serialise(
+        self, inputs: dict[str, list[Any]], outputs: dict[str, str], given: int = TensorProto.FLOAT
+    ) -> bytes:
         """`inputs` maps each name to its shape, and `outputs` each public name to a tensor."""
-        renames = [helper.make_node("Identity", [old], [new]) for new, old in outputs.items()]
+        renames = [
+            helper.make_node("Cast", [old], [new], to=TensorProto.FLOAT)
+            for new, old in outputs.items()
+        ]
         declare = helper.make_tensor_value_info
         graph = helper.make_graph(
             self._nodes + renames,
             "encoder",
-            [declare(name, TensorProto.FLOAT, shape) for name, shape in inputs.items()],
+            [declare(name, given, shape) for name, shape in inputs.items()],
             [declare(name, TensorProto.FLOAT, None) for name in outputs],
             self._constants,
         )
@@ -147,6 +157,8 @@ class GraphBuilder:
         return bytes(model.SerializeToString())
 
     def _constant(self, value: np.ndarray) -> str:
+        if self._precision == "float16" and value.dtype.kind == "f":
+            value = value.astype(np.float16)
         name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
         return name

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imgrove.features.protocol import batch_size
 from imgrove.images.scan import FoundFile, Scan, scan
 from imgrove.indexing.dictionaries import with_dictionary
 from imgrove.indexing.recording import Recorder
@@ -135,7 +136,12 @@ class Indexer:
         first: int,
     ) -> None:
         tasks = self._tasks(files, remote=executor is not None)
-        size = min(REMOTE_SHARD if executor else LOCAL_SHARD, len(tasks) // (4 * core_count()) + 1)
+        most = (
+            REMOTE_SHARD
+            if executor
+            else max(LOCAL_SHARD, batch_size(plan.build() for plan, _ in self._spaces))
+        )
+        size = min(most, len(tasks) // (2 * core_count()) + 1)
         shards = [
             Shard(self._folder, self._spaces, tasks[i : i + size])
             for i in range(0, len(tasks), size)

@@ -5,17 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from imgrove.errors import StoreError, UnreadableImageError
-from imgrove.features.protocol import Description, Recipe
+from imgrove.features.protocol import BatchSpace, Description, Recipe, batch_size
 from imgrove.images.decode import Picture, decode, thumbnail
 from imgrove.images.opening import digest, page_digest, pages, read_file
 from imgrove.images.raw import NEEDS_EXTRA
 from imgrove.images.scan import FoundFile
 from imgrove.spaces import SpacePlan
-
-HELD_PICTURES = 32
 
 
 class Task(NamedTuple):
@@ -56,11 +54,16 @@ def read_shard(shard: Shard) -> list[list[Page]]:
         for task, found in zip(shard.tasks, results, strict=True)
         for item in _decoded(shard.folder, task, frozenset(names), found)
     )
-    while held := list(islice(decoded, HELD_PICTURES)):
+    size, batching = (
+        batch_size(spaces.values()),
+        [n for n in names if isinstance(spaces[n], BatchSpace)],
+    )
+    while held := list(islice(decoded, size)):
+        for name in batching:
+            if pictures := [picture for _, picture, wanted in held if name in wanted]:
+                cast(BatchSpace, spaces[name]).anticipate(pictures)
         for page, picture, wanted in held:
-            page.descriptions = {
-                name: spaces[name].describe(picture) for name in names if name in wanted
-            }
+            page.descriptions = {n: spaces[n].describe(picture) for n in names if n in wanted}
     return results
 
 
