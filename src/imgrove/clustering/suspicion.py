@@ -15,14 +15,15 @@ from imgrove.numerics.summaries import summarise
 MAX_FITTED = 24_000  # images in one fold's model
 FEW_FOLDS, MANY_FOLDS, MANY_BELOW = 3, 8, 500_000  # images × classes
 # Weights of the regression and the discriminant. The likeliest pair is taken.
-BLENDS = ((1, 0), (1.5, 0), (3, 0), (1, 0.15), (1, 0.5), (0.5, 1), (2, 2))
+BLENDS = ((1, 0), (1.5, 0), (3, 0), (1, 0.15), (1, 0.5), (0.5, 1), (0, 1), (2, 2))
+DOUBT = 0.05  # a label so likely to be wrong is disputed, even if no other is likelier
 
 
 class Suspects(NamedTuple):
     images: Ints  # the likeliest mistakes first
     chances: Floats  # that the label is wrong
     suggestions: Ints  # the likeliest label, which may be its own
-    disputed: Bools  # whether that is another
+    disputed: Bools
 
 
 def suspects_among(positions: Positions, images: Ints, labels: Ints) -> Suspects:
@@ -67,7 +68,10 @@ def suspects_among(positions: Positions, images: Ints, labels: Ints) -> Suspects
     )
     order = np.argsort(-chances, kind="stable")
     return Suspects(
-        images[order], chances[order], ids[best[order]], ((best != own) & testable)[order]
+        images[order],
+        chances[order],
+        ids[best[order]],
+        (((best != own) & testable) | (chances > DOUBT))[order],
     )
 
 
