@@ -1,7 +1,7 @@
 """A store's images and vectors as they were last published, whichever process changed them."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,7 +26,7 @@ class Contents:
         self.store, self._temporary = store, vectors is not None
         self._revision: str | None = None
         self._kept: dict[Any, Any] = {}
-        self._imported = None
+        self._imported, self._held = None, False
         if not self.folder:
             self._imported = store.load_imported() if vectors is None else vectors.view()
             self._imported.flags.writeable = False
@@ -53,11 +53,21 @@ class Contents:
 
     def kept(self, key: Any, make: Callable[[], Kept]) -> Kept:
         """What `make` gives, remembered until the library changes."""
-        if (revision := self.store.catalogue.revision()) != self._revision:
+        if not self._held and (revision := self.store.catalogue.revision()) != self._revision:
             self._revision, self._kept = revision, {}
         if key not in (kept := self._kept):
             kept[key] = make()
         return kept[key]
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """For several calls that must see the same images, while an update goes on."""
+        len(self)
+        self._held = True
+        try:
+            yield
+        finally:
+            self._held = False
 
     def reach(self, images: int) -> None:
         """Another process may already use images that an update has not yet published."""

@@ -23,3 +23,7 @@ class StoreError(ImgroveError):
 
 class DamagedStoreError(StoreError):
     """A database whose file has been harmed from outside."""
+
+
+class DiskError(StoreError):
+    """A write that failed, most likely on a full disk. It can be tried again."""

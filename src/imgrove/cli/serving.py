@@ -1,6 +1,7 @@
 """The commands that open the page."""
 
-from typing import Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -22,6 +23,11 @@ from imgrove.cli.options import (
     update,
 )
 from imgrove.clustering import DEFAULT_METHOD
+
+if TYPE_CHECKING:
+    from imgrove.library import Library
+
+FIRST_SAMPLE = 1000  # files, from which the first clusters are made while the rest are read
 
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
 Browser = Annotated[bool, Option(help="Open the page in your browser.")]
@@ -47,26 +53,29 @@ def serve(
     """Index a folder, cluster it, and correct the clusters in your browser."""
     from imgrove.web.server import PageServer, listen
 
-    with listen(
-        port, host
-    ) as listener:  # first, so that a busy port does not show only after indexing
-        library = open_library(folder, store, create=True)
-        is_new = name.strip() not in library.groupings()
-        options = given(weight=weight, strategy=strategy)
-        if is_new:
-            library.check_cluster(k, method, name, **options)
-        if library.folder and (folder or library.folder.is_dir()):
-            update(library, [using] if using else None)
-        if is_new:
-            say("Clustering. The first run after installing also compiles, which takes a while.")
-            library.cluster(k, method, name, using, 0, where, hints, trust=trust, **options)
-        elif k is not None or method != DEFAULT_METHOD or using or options:
-            say(f"Reopening {name!r} as it is. For other options, give another --name.")
-        library.grouping(name).clusters()
-        say("Your work is saved as you go. Stop with Ctrl+C.")
-        server = PageServer(library, name.strip(), listener, allow_host or ())
-        print(server.address, flush=True)
-        server.run(open_browser=browser)
+    listener, name = listen(port, host), name.strip()
+    library, options = (
+        open_library(folder, store, create=True),
+        given(weight=weight, strategy=strategy),
+    )
+    if is_new := name not in library.groupings():
+        library.check_cluster(k, method, name, **options)
+    elif given(k=k, using=using, where=where, hints=hints) or options or method != DEFAULT_METHOD:
+        say(f"Reopening {name!r} as it is. For other options, give another --name.")
+    server = PageServer(library, name, listener, allow_host or ())
+
+    def cluster(own: "Library") -> None:
+        own.cluster(k, method, name, using, 0, where, hints, trust=trust, **options)
+
+    # Labels and filters are about the whole folder, so with those there is no early sample.
+    sample = 0 if hints or where else max(FIRST_SAMPLE, 10 * (k or 0))
+    index = partial(update, features=[using] if using else None)
+    server.work.start(index, cluster if is_new else None, sample, on_failure=server.stop)
+    say("The first run after installing compiles, which takes a while. Stop with Ctrl+C.")
+    print(server.address, flush=True)
+    server.run(open_browser=browser)
+    if server.work.fatal:
+        raise server.work.fatal
 
 
 def demo(store: Store = None, port: Port = 0, browser: Browser = True) -> None:

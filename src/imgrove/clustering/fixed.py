@@ -8,7 +8,7 @@ from imgrove.clustering.first import first_clusters
 from imgrove.clustering.identity import keep_ids
 from imgrove.clustering.outline import Outline, tally
 from imgrove.clustering.protocol import Collection
-from imgrove.numerics.distances import nearest_centre
+from imgrove.numerics.distances import nearest_centre, squared_distances
 
 MAX_ITERATIONS = 100
 
@@ -33,6 +33,10 @@ class FixedDistance:
     def place(self, labels: Ints, feedback: Feedback, images: Ints) -> Ints:
         outline = self._outline(labels)
         return outline.ids[nearest_centre(self._vectors[images], outline.clusters.means)]
+
+    def affinities(self, labels: Ints, feedback: Feedback, images: Ints) -> tuple[Ints, Floats]:
+        outline = self._outline(labels)
+        return outline.ids, -squared_distances(self._vectors[images], outline.clusters.means)
 
     def positions(self, images: Ints) -> Floats:
         return self._vectors[images]

@@ -120,6 +120,9 @@ class GroupingMethod(Protocol):
     def place(self, labels: Ints, feedback: Feedback, images: Ints) -> Ints:
         """Labels for these images, which have none, if no other image moves."""
 
+    def affinities(self, labels: Ints, feedback: Feedback, images: Ints) -> tuple[Ints, Floats]:
+        """The ids of the clusters that have images, and (len(images), ids) how well each fits."""
+
     def positions(self, images: Ints) -> Floats:
         """(len(images), any) coordinates in which the method compares images."""
 

@@ -59,6 +59,9 @@ class OnSubset:
     def place(self, labels: Ints, feedback: Feedback, images: Ints) -> Ints:
         return self._method.place(*self._inside(labels, feedback), self._local[images])
 
+    def affinities(self, labels: Ints, feedback: Feedback, images: Ints) -> tuple[Ints, Floats]:
+        return self._method.affinities(*self._inside(labels, feedback), self._local[images])
+
     def positions(self, images: Ints) -> Floats:
         return self._method.positions(self._local[images])
 

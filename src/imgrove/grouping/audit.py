@@ -46,7 +46,7 @@ class Audit:
         next correction learns from these answers too.
         """
         with self._tracker.editing() as state:
-            if state is not self._state:
+            if state.version != self.version:
                 raise InputError("The grouping has changed since this audit was drawn. Draw anew.")
             right, wrong = (checks.image_ids(ids, len(state.labels)) for ids in (right, wrong))
             homes = {image: card.cluster for card in self.cards for image in card.images}
@@ -67,9 +67,11 @@ class Audit:
         return estimate
 
 
-def latest_estimate(tracker: Tracker) -> Estimate | None:
-    for rounds_since, round_ in enumerate(reversed(tracker.timeline().done)):
-        if round_.estimate:
-            value, low, high, audited = round_.estimate
-            return Estimate(value, low, high, int(audited), rounds_since)
-    return None
+def estimates(tracker: Tracker) -> list[Estimate]:
+    done = tracker.timeline().done
+    return [
+        Estimate(value, low, high, int(audited), len(done) - 1 - number)
+        for number, round_ in enumerate(done)
+        if round_.estimate
+        for value, low, high, audited in [round_.estimate]
+    ]

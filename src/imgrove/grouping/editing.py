@@ -40,40 +40,60 @@ class Grouping(GroupingView):
         self._reviewer = Reviewer()
 
     def review(
-        self, clusters: int = 10, images: int = 21, *, where: Any = None, collapse: bool = False
+        self,
+        clusters: int = 10,
+        images: int = 21,
+        *,
+        where: Any = None,
+        collapse: bool = False,
+        besides: Iterable[int] | None = None,
     ) -> list[Card]:
         """What is most worth looking at next: conflicts, suspects, and then what teaches most.
 
-        An image left unjudged is not offered again.
+        An image left unjudged is not offered again. With `besides`, which are left out, the
+        cards do not count as shown: tell `correct` what was `skipped`.
         """
         clusters = checks.whole_number(clusters, "clusters", 1)
         images = checks.whole_number(images, "images", 1)
         state, suspects = self._editable(), self._suspects(stale_rounds=SUSPICION_ROUNDS)
         urgent = np.array([*state.feedback.conflicts, *suspects.images[suspects.disputed]], int)
-        cards = self._reviewer.review(
-            state, clusters, images, self._wanted(state, where, collapse), urgent
-        )
+        wanted, reviewer = self._wanted(state, where, collapse, besides)
+        cards = reviewer.review(state, clusters, images, wanted, urgent)
         return Shown(map(self._drawn, cards), lambda own: "".join(map(self._html, own)))
 
     def card(
-        self, cluster: int, images: int = 21, *, where: Any = None, collapse: bool = False
+        self,
+        cluster: int,
+        images: int = 21,
+        *,
+        where: Any = None,
+        collapse: bool = False,
+        besides: Iterable[int] | None = None,
     ) -> Card:
         """The unjudged images most worth looking at in one cluster."""
         state, images = self._editable(), checks.whole_number(images, "images", 1)
-        wanted = self._wanted(state, where, collapse)
-        return self._drawn(self._reviewer.card(state, state.cluster(cluster), images, wanted))
+        wanted, reviewer = self._wanted(state, where, collapse, besides)
+        return self._drawn(reviewer.card(state, state.cluster(cluster), images, wanted))
 
-    def correct(self, belongs: Judgements | None = None, excluded: Judgements | None = None) -> int:
+    def correct(
+        self,
+        belongs: Judgements | None = None,
+        excluded: Judgements | None = None,
+        *,
+        skipped: Judgements | None = None,
+    ) -> int:
         """Learn from one round of judgements, and return how many images changed cluster.
 
         An image that belongs elsewhere is moved, and excluded from where it was.
         """
         with self._tracker.editing() as state:
             records = state.records(belongs or {}, excluded or {})
-            if not records:
+            passed = tuple(state.checked(skipped or {}))
+            if not records and not any(images for _, images in passed):
                 return 0
-            decisions = Decisions(records=records, skipped=self._reviewer.skipped(records))
-            moved = self._tracker.commit("correct", state.relearned(decisions))
+            decisions = Decisions(records=records, skipped=passed + self._reviewer.skipped(records))
+            change = state.relearned(decisions) if records else Change(state.labels, decisions)
+            moved = self._tracker.commit("correct", change)
         self._reviewer.forget()
         return moved
 
@@ -297,12 +317,15 @@ class Grouping(GroupingView):
         self._tracker.check_not_frozen()
         return self._tracker.state()
 
-    def _wanted(self, state: State, where: Any, collapse: bool) -> Bools:
+    def _wanted(
+        self, state: State, where: Any, collapse: bool, besides: Iterable[int] | None
+    ) -> tuple[Bools, Reviewer]:
         wanted = selected(self._contents, where)
+        wanted[others := checks.image_ids(() if besides is None else besides, len(wanted))] = False
         if collapse:
             judged = np.flatnonzero(state.feedback.judged(len(wanted)))
-            return ~redundant(self._contents, judged, ~wanted)
-        return wanted
+            wanted = ~redundant(self._contents, [*judged.tolist(), *others], ~wanted)
+        return wanted, self._reviewer if besides is None else Reviewer()
 
     def _drawn(self, card: Card) -> Card:
         drawn = DrawnCard(*card)

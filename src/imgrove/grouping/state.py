@@ -93,14 +93,14 @@ class State:
         """One round's judgements, checked. A round that contradicts itself is refused."""
         homes: dict[int, int] = {}
         records: list[Record] = []
-        for cluster, images in self._checked(belongs):
+        for cluster, images in self.checked(belongs):
             for image in images:
                 if homes.setdefault(image, cluster) != cluster:
                     raise InputError(
                         f"Image {image} cannot belong to both cluster {homes[image]} and {cluster}."
                     )
             records += self.moves_to(cluster, images)
-        for cluster, images in self._checked(excluded):
+        for cluster, images in self.checked(excluded):
             if both := [image for image in images if homes.get(image) == cluster]:
                 raise InputError(
                     f"Image {both[0]} cannot both belong to cluster {cluster} and be excluded."
@@ -148,7 +148,7 @@ class State:
             decisions = decisions._replace(anchors=((cluster, anchors),))
         return Change(self.labels, decisions)
 
-    def _checked(self, judgements: Mapping[int, Iterable[int]]) -> list[tuple[int, list[int]]]:
+    def checked(self, judgements: Mapping[int, Iterable[int]]) -> list[tuple[int, list[int]]]:
         if not isinstance(judgements, Mapping):
             raise InputError("Judgements are a dictionary from a cluster id to image ids.")
         return [(self.cluster(c), self.images(ids)) for c, ids in judgements.items()]

@@ -10,14 +10,16 @@ from imgrove.arrays import Floats, Ints
 from imgrove.clustering.accuracy import Estimate
 from imgrove.clustering.feedback import UNASSIGNED
 from imgrove.clustering.novelty import kinds_among
-from imgrove.clustering.outline import Outline, tally
+from imgrove.clustering.outline import Outline, tally, thinned
 from imgrove.clustering.suspicion import Suspects, suspects_among
 from imgrove.contents import Contents
 from imgrove.errors import InputError
 from imgrove.files import PathLike, absolute
-from imgrove.grouping.audit import latest_estimate
+from imgrove.grouping.audit import estimates
 from imgrove.grouping.state import with_arrivals
 from imgrove.grouping.tracker import Tracker
+from imgrove.metadata.selection import selected
+from imgrove.numerics.distances import squared_norms
 from imgrove.store.journal import author
 
 if TYPE_CHECKING:
@@ -64,6 +66,11 @@ class GroupingView:
         """How many rounds can be redone."""
         return len(self._tracker.timeline().redoable(author()))
 
+    def is_current(self) -> bool:
+        """False once a new grouping has replaced it under the same name."""
+        found = self._contents.store.journal.find(self.name)
+        return bool(found and found[0] == self.identity)
+
     def labels(self) -> Ints:
         """(n,) cluster ids in the order of `library.ids`; -1 for an image in no cluster."""
         return self._tracker.state().labels.copy()
@@ -103,6 +110,39 @@ class GroupingView:
                 outline.ids.tolist(), outline.plane().tolist(), strict=True
             )
         ]
+
+    def members(self, cluster: int, order: str = "confidence", where: Any = None) -> Ints:
+        """A cluster's images, or with -1 the unassigned: the surest first, or by a column."""
+        state = self._tracker.state()
+        shown = selected(self._contents, where) & state.members
+        shown &= state.labels == (UNASSIGNED if cluster == UNASSIGNED else state.cluster(cluster))
+        shown[state.absent] = False
+        if order == "confidence":
+            images = np.flatnonzero(shown)
+            return images[np.argsort(-state.confidence[images], kind="stable")]
+        from imgrove.metadata.columns import sorted_images
+
+        return (images := sorted_images(self._contents, order))[shown[images]]
+
+    def typical(self, cluster: int, count: int = 5) -> list[int]:
+        """Images that show what a cluster is: confirmed ones if it has enough, the central first."""
+        state, count = self._tracker.state(), checks.whole_number(count, "count", 1)
+        images = np.flatnonzero(state.visible_labels() == state.cluster(cluster))
+        confirmed = np.intersect1d(images, state.feedback.confirmed())
+        if not len(images := thinned(confirmed if len(confirmed) >= count else images, 256)):
+            return []
+        points = state.method.positions(images)
+        return images[squared_norms(points - points.mean(axis=0)).argsort()[:count]].tolist()
+
+    def likeliest(self, images: Iterable[int], count: int = 9) -> list[int]:
+        """The clusters that these images, taken together, fit best."""
+        state, count = self._tracker.state(), checks.whole_number(count, "count", 1)
+        if not (ids := state.images(images)) or state.labels.max() == UNASSIGNED:
+            return []
+        clusters, fits = state.method.affinities(
+            state.labels, state.feedback, thinned(np.array(ids), 256)
+        )
+        return clusters[np.argsort(-fits.mean(axis=0), kind="stable")[:count]].tolist()
 
     def suspects(self, count: int | None = None) -> Ints:
         """Ids whose hint the other images dispute, or else `count` ids, likeliest wrong first."""
@@ -144,7 +184,11 @@ class GroupingView:
 
     def estimate(self) -> Estimate | None:
         """What the latest audit of the whole grouping found, if there has been one."""
-        return latest_estimate(self._tracker)
+        return next(reversed(self.estimates()), None)
+
+    def estimates(self) -> list[Estimate]:
+        """What each such audit found, the earliest first."""
+        return estimates(self._tracker)
 
     def table(self, where: Any = None, *, depth: int | None = None) -> "pd.DataFrame":
         """A row for each file, with its cluster and metadata. `depth` rolls nested names up."""

@@ -158,9 +158,16 @@ class Library(Exchanging):
 
         return read_labels(self._contents, source, column)
 
-    def serve(self, name: str = "default", *, port: int = 0, browser: bool = False) -> str:
+    def serve(
+        self,
+        name: str = "default",
+        *,
+        port: int = 0,
+        browser: bool = False,
+        hosts: Sequence[str] = (),
+    ) -> str:
         """Serve the page from this process, in the background, and return its address at once."""
-        return resolve_name("imgrove.web.server:start")(self, name, port, browser)
+        return resolve_name("imgrove.web.server:start")(self, name, port, browser, hosts)
 
     def check_cluster(
         self, k: int | None, method: str, name: str, seed: int = 0, **options: Any

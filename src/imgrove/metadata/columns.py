@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from imgrove.contents import Contents
+from imgrove.errors import InputError
 from imgrove.metadata.joining import keyed, matching_rows
 from imgrove.store.tables import StoredTable
 
@@ -128,3 +129,11 @@ def rows_of(table: pd.DataFrame, images: list[int]) -> pd.DataFrame:
     """Those of these images, in their order."""
     order = table["id"].map({image: place for place, image in enumerate(images)})
     return table.loc[order.dropna().sort_values(kind="stable").index]
+
+
+def sorted_images(contents: Contents, column: str) -> Any:
+    """Every image that has a file, by that column. Those without a value come last."""
+    if column not in (table := files_table(contents)):
+        raise InputError(f"There is no column {column!r}, only: {', '.join(table.columns)}.")
+    ranks = pd.factorize(table[column].to_numpy(object), sort=True)[0]
+    return pd.unique(table["id"].to_numpy()[np.argsort(ranks % (len(table) + 1), kind="stable")])

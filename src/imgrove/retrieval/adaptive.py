@@ -61,7 +61,8 @@ class Adaptive:
 
     def draw(self, marks: Marks, rows: Ints, scores: Floats, count: int) -> Ints:
         """The best, and when those have dried up, also those farthest from all that was marked."""
-        explored = int(count * MOST_EXPLORED * max(0, 1 - marks.recent_precision / DRY))
+        dried = max(0, 1 - marks.recent_precision / DRY)
+        explored = int(count * MOST_EXPLORED * (dried if marks.explore is None else marks.explore))
         best = smallest(-scores, count - explored)
         scouts = np.setdiff1d(self._scouts, rows[best])
         if not explored or len(scouts) < explored:

@@ -28,6 +28,7 @@ class Marks(NamedTuple):
     relevant: list[int]  # including the examples
     irrelevant: list[int]
     recent_precision: float  # the share of relevant images among the latest marks
+    explore: float | None = None  # from 0 to 1, if the person has chosen how much
 
 
 class SearchMethod(Protocol):

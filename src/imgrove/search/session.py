@@ -50,8 +50,11 @@ class Search:
         self._recent_precision = 1.0
         self._method = make(spaces, seed=checks.whole_number(seed, "seed"), **options)
 
-    def next(self, count: int = 20) -> list[Hit]:
-        """More images, never one that was given, shown or marked before."""
+    def next(self, count: int = 20, *, explore: float | None = None) -> list[Hit]:
+        """More images, never one that was given, shown or marked before.
+
+        `explore`, from 0 to 1, sets how far `adaptive` strays to find other modes.
+        """
         count = checks.whole_number(count, "count", 1)
         absent = self._contents.absent
         self._hidden[absent[absent < self._images]] = True
@@ -62,7 +65,9 @@ class Search:
         if not relevant and self._words is None:
             raise InputError("Every example is marked irrelevant, so nothing is left to look for.")
         examples = [row for row in self._examples if self._marks[row]]
-        marks = Marks(examples, relevant, irrelevant, self._recent_precision)
+        if explore is not None and checks.weight(explore, "explore") > 1:
+            raise InputError(f"explore is from 0 to 1, not {explore}.")
+        marks = Marks(examples, relevant, irrelevant, self._recent_precision, explore)
         wanted = np.empty(0, np.int64)
         if self._words is not None:
             wanted = smallest(np.where(self._hidden, np.inf, -self._words), TEXT_CANDIDATES)

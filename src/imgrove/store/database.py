@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from imgrove.errors import DamagedStoreError, StoreError
+from imgrove.errors import DamagedStoreError, DiskError, StoreError
 
 Migration = Sequence[str]  # statements; the nth migration brings a file to version n
 DISK_ADVICE = "Is the disk full? All that was saved is intact, and you can carry on afterwards."
@@ -94,7 +94,6 @@ class Database:
                         f"{self._path} is damaged: {error}. Index into a new store, and import "
                         f"the latest file in {self._path.parent / 'backups'}."
                     ) from error
-                advice = (
-                    f" {DISK_ADVICE}" if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")) else ""
-                )
-                raise StoreError(f"Cannot use {self._path}: {error}.{advice}") from error
+                if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                    raise DiskError(f"Cannot use {self._path}: {error}. {DISK_ADVICE}") from error
+                raise StoreError(f"Cannot use {self._path}: {error}.") from error

@@ -1,28 +1,35 @@
 """The HTTP interface: its routes, and how errors leave it."""
 
 import asyncio
+from collections import deque
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
-from imgrove.errors import ImgroveError, InputError
+from imgrove.errors import DamagedStoreError, DiskError, ImgroveError, StoreError
 from imgrove.library import Library
-from imgrove.web import correcting, searching
+from imgrove.web import collection, correcting, searching, showing, tidying
 from imgrove.web.context import EscapedJSON
+from imgrove.web.work import Work
+
+REMEMBERED_ROUNDS = 1000
+# The page sends a round again after the last of these.
+STATUSES: dict[type, int] = {StoreError: 409, DamagedStoreError: 409, DiskError: 507}
 
 
-def create_api(library: Library) -> FastAPI:
-    api = FastAPI(title="imgrove", docs_url=None, redoc_url=None)
+def create_api(library: Library, work: Work) -> FastAPI:
+    api = FastAPI(
+        title="imgrove", docs_url=None, redoc_url=None, default_response_class=EscapedJSON
+    )
     api.state.library, api.state.groupings, api.state.lock = library, {}, asyncio.Lock()
-    api.state.searches = {}
-    for router in (correcting.pictures, correcting.routes, searching.routes):
-        api.include_router(router)
+    api.state.searches, api.state.work, api.state.rounds = {}, work, deque(maxlen=REMEMBERED_ROUNDS)
+    api.include_router(collection.unhurried)
+    for module in (collection, showing, correcting, searching, tidying):
+        api.include_router(module.routes)
 
     @api.exception_handler(ImgroveError)
     def refuse(request: Request, error: ImgroveError) -> Response:
-        if not isinstance(error, InputError):  # a grouping may have been replaced from outside
-            api.state.groupings.clear()
-        return EscapedJSON({"detail": str(error)}, 400 if isinstance(error, InputError) else 409)
+        return EscapedJSON({"detail": str(error)}, STATUSES.get(type(error), 400))
 
     @api.exception_handler(RequestValidationError)
     def reject(request: Request, error: RequestValidationError) -> Response:

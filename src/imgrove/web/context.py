@@ -18,6 +18,7 @@ Flag = Annotated[bool, Body(embed=True)]
 Text = Annotated[str, Body(embed=True)]
 Ids = Annotated[list[int], Body(embed=True)]
 Judgements = Annotated[dict[int, list[int]] | None, Body(embed=True)]
+Where = Annotated[str | None, Body(embed=True)]
 Result = dict[str, Any]
 
 
@@ -28,7 +29,8 @@ class EscapedJSON(JSONResponse):
 
 async def one_at_a_time(request: Request) -> AsyncIterator[None]:
     async with request.app.state.lock:
-        yield
+        with request.app.state.library._contents.holding():
+            yield
 
 
 async def _library(request: Request) -> Library:
@@ -36,8 +38,10 @@ async def _library(request: Request) -> Library:
 
 
 def _grouping(request: Request, grouping: str = "default", identity: str = "") -> Grouping:
-    """Kept open, because a grouping remembers its model and the cards that it has dealt."""
+    """Kept open, because a grouping remembers its model."""
     opened = request.app.state.groupings
+    if grouping in opened and not opened[grouping].is_current():
+        del opened[grouping]
     if grouping not in opened:
         opened[grouping] = request.app.state.library.grouping(grouping)
     if identity not in ("", opened[grouping].identity):

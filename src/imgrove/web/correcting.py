@@ -1,17 +1,14 @@
-"""The routes that show and change a grouping."""
+"""The routes that change a grouping. Each is one round, and says what it moved."""
 
-import tempfile
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Depends, HTTPException, Response
+import numpy as np
+from fastapi import APIRouter, Body, Depends, Request
 
-from imgrove.clustering import DEFAULT_METHOD, METHODS, grouping_method
-from imgrove.clustering.protocol import Inquirer
+from imgrove.arrays import Ints
 from imgrove.errors import InputError
-from imgrove.retrieval.dissimilarities import FOR_HISTOGRAMS, GEOMETRIC
 from imgrove.web.context import (
-    EscapedJSON,
     Flag,
     Ids,
     Judgements,
@@ -19,170 +16,145 @@ from imgrove.web.context import (
     Result,
     Text,
     TheGrouping,
-    TheLibrary,
-    destination_of,
     one_at_a_time,
 )
-from imgrove.web.layout import on_grid
+from imgrove.web.showing import summary
 
-pictures = APIRouter()
+FLOWS, SAMPLES = 4, 5
+
 routes = APIRouter(dependencies=[Depends(one_at_a_time)])
+Pairs = Annotated[list[tuple[int, int]], Body()]
 
 
-@pictures.get("/images/{image}/thumbnail")
-def thumbnail(library: TheLibrary, image: int) -> Response:
-    if (jpeg := library.thumbnail(image)) is None:
-        raise HTTPException(404, f"Image {image} has no thumbnail.")
-    return Response(
-        jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"}
+def _round(
+    request: Request, grouping: TheGrouping, once: str = ""
+) -> Callable[[Callable[[], Any]], Result]:
+    """A request that is sent again under the same key `once` changes nothing."""
+
+    def run(change: Callable[[], Any]) -> Result:
+        before, done = grouping.labels(), request.app.state.rounds
+        result = None if once and once in done else change()
+        done.append(once[:64])
+        return {"result": result, "summary": summary(grouping)} | _flows(before, grouping.labels())
+
+    return run
+
+
+def _flows(before: Ints, after: Ints) -> Result:
+    moved = np.flatnonzero(before != after)
+    pairs, flow_of, sizes = np.unique(
+        np.c_[before[moved], after[moved]], axis=0, return_inverse=True, return_counts=True
     )
-
-
-@pictures.get("/images/{image}/picture")
-def picture(library: TheLibrary, image: int) -> Response:
-    return Response(library.picture(image), media_type="image/jpeg")
-
-
-@routes.post("/groupings")
-def new_grouping(
-    library: TheLibrary,
-    name: Text,
-    k: Annotated[int | None, Body()] = None,
-    classes: Annotated[list[str] | None, Body()] = None,
-    method: Text = DEFAULT_METHOD,
-    using: Annotated[str | None, Body()] = None,
-) -> Result:
-    if name.strip() in library.groupings():
-        raise InputError(f"There is already a grouping called {name.strip()!r}.")
-    return {"name": library.cluster(k, method, name, using, classes=classes or None).name}
-
-
-@routes.get("/overview")
-def overview(library: TheLibrary, grouping: TheGrouping) -> Response:
-    clusters, estimate = grouping.clusters(), grouping.estimate()
-    side, cells = on_grid([cluster.position for cluster in clusters])
-    return EscapedJSON(
+    flows = [
         {
-            "title": (library.folder or library.store).name,
-            "identity": grouping.identity,
-            "features": library.features,
-            "methods": list(METHODS),
-            "asks": issubclass(grouping_method(grouping.method), Inquirer),
-            "measures": [*GEOMETRIC, *FOR_HISTOGRAMS],
-            "groupings": library.groupings(),
-            "clusters": [
-                c._asdict() | {"cell": cell} for c, cell in zip(clusters, cells, strict=True)
-            ],
-            "grid": side,
-            "rounds": grouping.rounds,
-            "undone": grouping.undone,
-            "levels": grouping.levels(),
-            "suggestions": [
-                {"action": s.action, "clusters": s.clusters} for s in grouping.suggestions(3)
-            ],
-            "estimate": estimate and estimate._asdict(),
-            "unreadable": len(library.unreadable()),
+            "from": int(pairs[own, 0]),
+            "to": int(pairs[own, 1]),
+            "size": int(sizes[own]),
+            "images": moved[flow_of == own][:SAMPLES].tolist(),
         }
-    )
+        for own in np.argsort(-sizes, kind="stable")[:FLOWS]
+    ]
+    return {"moved": len(moved), "flows": flows}
 
 
-@routes.post("/review")
-def review(
-    grouping: TheGrouping, clusters: Number = 10, images: Number = 21, collapse: Flag = False
-) -> list[Result]:
-    return [card._asdict() for card in grouping.review(clusters, images, collapse=collapse)]
-
-
-@routes.post("/card")
-def card(
-    grouping: TheGrouping, cluster: Number, images: Number = 21, collapse: Flag = False
-) -> Result:
-    return grouping.card(cluster, images, collapse=collapse)._asdict()
+AsRound = Annotated[Any, Depends(_round)]
 
 
 @routes.post("/correct")
 def correct(
-    grouping: TheGrouping, belongs: Judgements = None, excluded: Judgements = None
+    grouping: TheGrouping,
+    run: AsRound,
+    belongs: Judgements = None,
+    excluded: Judgements = None,
+    skipped: Judgements = None,
 ) -> Result:
-    return {"moved": grouping.correct(belongs, excluded)}
+    return run(lambda: grouping.correct(belongs, excluded, skipped=skipped))
 
 
-@routes.get("/questions")
-def questions(grouping: TheGrouping) -> list[tuple[int, int]]:
-    return grouping.questions()
-
-
-@routes.post("/answers")
-def answer(
-    grouping: TheGrouping, same: list[tuple[int, int]], different: list[tuple[int, int]]
-) -> Result:
-    return {"moved": grouping.answer(same, different)}
+@routes.post("/accept")
+def accept(grouping: TheGrouping, run: AsRound, cluster: Number, images: Ids) -> Result:
+    return run(lambda: grouping.accept(cluster, images))
 
 
 @routes.post("/create")
-def create(grouping: TheGrouping, images: Ids) -> Result:
-    return {"cluster": grouping.create(images)}
+def create(grouping: TheGrouping, run: AsRound, images: Ids, name: Text = "") -> Result:
+    if name.strip():
+        return run(lambda: grouping.assign(dict.fromkeys(images, name)))
+    return run(lambda: grouping.create(images))
+
+
+@routes.post("/adopt")
+def adopt(grouping: TheGrouping, run: AsRound, images: Ids) -> Result:
+    return run(lambda: grouping.adopt(images))
 
 
 @routes.post("/merge")
-def merge(grouping: TheGrouping, kept: Number, absorbed: Number) -> None:
-    grouping.merge(kept, absorbed)
+def merge(grouping: TheGrouping, run: AsRound, kept: Number, absorbed: Number) -> Result:
+    return run(lambda: grouping.merge(kept, absorbed))
 
 
 @routes.post("/split")
 def split(
-    grouping: TheGrouping, cluster: Number, examples: Annotated[list[int] | None, Body()] = None
+    grouping: TheGrouping,
+    run: AsRound,
+    cluster: Number,
+    examples: Annotated[list[int] | None, Body()] = None,
 ) -> Result:
-    return {"cluster": grouping.split(cluster, examples)}
+    return run(lambda: grouping.split(cluster, examples))
 
 
 @routes.post("/rename")
-def rename(grouping: TheGrouping, cluster: Number, name: Text) -> None:
-    grouping.rename(cluster, name.strip() or None)
+def rename(grouping: TheGrouping, run: AsRound, cluster: Number, name: Text) -> Result:
+    return run(lambda: grouping.rename(cluster, name.strip() or None))
+
+
+@routes.post("/parent")
+def parent(grouping: TheGrouping, run: AsRound, cluster: Number, name: Text) -> Result:
+    return run(lambda: grouping.set_parent(cluster, name.strip() or None))
 
 
 @routes.post("/set-aside")
-def set_aside(grouping: TheGrouping, cluster: Number, junk: Annotated[bool, Body()] = True) -> None:
-    grouping.set_aside(cluster, junk)
+def set_aside(grouping: TheGrouping, run: AsRound, cluster: Number, junk: Flag = True) -> Result:
+    return run(lambda: grouping.set_aside(cluster, junk))
 
 
 @routes.post("/level")
-def level(grouping: TheGrouping, k: Number) -> None:
-    grouping.set_level(k)
+def level(grouping: TheGrouping, run: AsRound, k: Number) -> Result:
+    return run(lambda: grouping.set_level(k))
+
+
+@routes.post("/answers")
+def answer(grouping: TheGrouping, run: AsRound, same: Pairs, different: Pairs) -> Result:
+    return run(lambda: grouping.answer(same, different))
+
+
+@routes.post("/carry-over")
+def carry_over(grouping: TheGrouping, run: AsRound) -> Result:
+    return run(grouping.carry_over)
 
 
 @routes.post("/undo")
-def undo(grouping: TheGrouping) -> bool:
-    return grouping.undo()
+def undo(grouping: TheGrouping, run: AsRound) -> Result:
+    return run(grouping.undo)
 
 
 @routes.post("/redo")
-def redo(grouping: TheGrouping) -> bool:
-    return grouping.redo()
+def redo(grouping: TheGrouping, run: AsRound) -> Result:
+    return run(grouping.redo)
 
 
 @routes.get("/audit")
-def draw_audit(grouping: TheGrouping) -> Result:
-    audit = grouping.audit()
-    return {"version": audit.version, "cards": [card._asdict() for card in audit.cards]}
+def draw_audit(request: Request, grouping: TheGrouping) -> Result:
+    """Kept, since indexing may add images before the answers come."""
+    request.app.state.audit = audit = grouping.audit()
+    cards = [
+        card._asdict() | {"examples": grouping.typical(card.cluster, 3)} for card in audit.cards
+    ]
+    return {"version": audit.version, "cards": cards}
 
 
 @routes.post("/audit")
-def answer_audit(grouping: TheGrouping, version: Number, right: Ids, wrong: Ids) -> Result:
-    if (audit := grouping.audit()).version != version:
+def answer_audit(request: Request, run: AsRound, version: Number, right: Ids, wrong: Ids) -> Result:
+    if (audit := getattr(request.app.state, "audit", None)) is None or audit.version != version:
         raise InputError("The grouping has changed since this audit was drawn. Draw anew.")
-    return audit.answer(right, wrong)._asdict()
-
-
-@routes.get("/export.csv")
-def download(grouping: TheGrouping) -> Response:
-    with tempfile.TemporaryDirectory() as folder:
-        grouping.export(table := Path(folder) / "clusters.csv")
-        headers = {"Content-Disposition": 'attachment; filename="clusters.csv"'}
-        return Response(table.read_bytes(), media_type="text/csv", headers=headers)
-
-
-@routes.post("/export")
-def export_folders(grouping: TheGrouping, destination: Text) -> Response:
-    target = destination_of(destination)
-    return EscapedJSON({"files": grouping.export(target, "folders"), "destination": str(target)})
+    return run(lambda: audit.answer(right, wrong)._asdict())

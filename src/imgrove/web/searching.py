@@ -5,7 +5,7 @@ import uuid
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Depends, Request, Response
+from fastapi import APIRouter, Body, Depends, Request
 from pydantic import Base64Bytes, BaseModel, Field
 
 from imgrove.errors import InputError
@@ -13,19 +13,16 @@ from imgrove.images.decode import decode
 from imgrove.retrieval import DEFAULT_METHOD
 from imgrove.search.session import Search
 from imgrove.web.context import (
-    EscapedJSON,
     Ids,
     Result,
-    Text,
     TheGrouping,
     TheLibrary,
-    destination_of,
     one_at_a_time,
 )
 
 KEPT_SEARCHES = 8
 MAX_UPLOAD = 32 << 20
-LISTED_GROUPS = 200
+SHOWN = 24
 
 routes = APIRouter(dependencies=[Depends(one_at_a_time)])
 
@@ -40,6 +37,7 @@ class Query(BaseModel):
     inside: int | None = None
     outside: int | None = None
     collapse: bool = False
+    where: str | None = None
     radius: float | None = None
     measure: str | None = None
     region: tuple[float, float, float, float] | None = None
@@ -62,19 +60,10 @@ def _check_readable(content: bytes) -> None:
 TheSearch = Annotated[Search, Depends(_search)]
 
 
-@routes.get("/images/{image}")
-def about(library: TheLibrary, image: int, using: str | None = None) -> Response:
-    outlines = {
-        name: [line.round(4).tolist() for line in lines]
-        for name, lines in library.outlines(image, using).items()
-    }
-    return EscapedJSON({"paths": list(map(str, library.paths(image))), "outlines": outlines})
-
-
 @routes.post("/searches")
 def start(request: Request, library: TheLibrary, grouping: TheGrouping, query: Query) -> Result:
     scope: dict[str, Any] = query.model_dump(
-        include={"inside", "outside", "collapse", "learned"}
+        include={"inside", "outside", "collapse", "learned", "where"}
     ) | {"grouping": grouping}
     key = None
     with tempfile.TemporaryDirectory() as folder:
@@ -85,7 +74,7 @@ def start(request: Request, library: TheLibrary, grouping: TheGrouping, query: Q
             like[-1].write_bytes(query.upload)
         if query.method != "nearest":
             search = library.search(like, query.text, query.method, using=query.using, **scope)
-            searches, key, hits = request.app.state.searches, uuid.uuid4().hex, search.next()
+            searches, key, hits = request.app.state.searches, uuid.uuid4().hex, search.next(SHOWN)
             searches[key] = search
             for old in list(searches)[:-KEPT_SEARCHES]:
                 del searches[old]
@@ -100,24 +89,11 @@ def start(request: Request, library: TheLibrary, grouping: TheGrouping, query: Q
 
 
 @routes.post("/searches/{key}")
-def carry_on(search: TheSearch, relevant: Ids, irrelevant: Ids) -> Result:
+def carry_on(
+    search: TheSearch,
+    relevant: Ids,
+    irrelevant: Ids,
+    explore: Annotated[float | None, Body()] = None,
+) -> Result:
     search.mark(relevant, irrelevant)
-    return {"hits": [hit._asdict() for hit in search.next()]}
-
-
-@routes.post("/export-images")
-def export(
-    library: TheLibrary, images: Annotated[list[int], Body()], destination: Text
-) -> Response:
-    target = destination_of(destination)
-    return EscapedJSON({"files": library.export(images, target), "destination": str(target)})
-
-
-@routes.get("/duplicates")
-def duplicates(library: TheLibrary) -> Response:
-    groups = library.duplicates()
-    listed = [
-        [{"id": image, "paths": list(map(str, library.paths(image)))} for image in group]
-        for group in groups[:LISTED_GROUPS]
-    ]
-    return EscapedJSON({"total": len(groups), "groups": listed})
+    return {"hits": [hit._asdict() for hit in search.next(SHOWN, explore=explore)]}

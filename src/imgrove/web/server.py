@@ -17,15 +17,18 @@ from imgrove.errors import InputError
 from imgrove.library import Library
 from imgrove.web.api import create_api
 from imgrove.web.guards import Guards
+from imgrove.web.work import Work
 
 LOOPBACK = "127.0.0.1"
 LOCAL_NAMES = (LOOPBACK, "localhost", "::1")
 
 
-def create_app(library: Library, secret: str, hosts: Collection[str] = LOCAL_NAMES) -> FastAPI:
+def create_app(
+    library: Library, secret: str, hosts: Collection[str] = LOCAL_NAMES, work: Work | None = None
+) -> FastAPI:
     """Everything lies under /secret/, so other users and other web pages cannot reach it."""
     app = FastAPI(openapi_url=None)
-    app.mount(f"/{secret}/api", create_api(library))
+    app.mount(f"/{secret}/api", create_api(library, work or Work(library)))
     app.mount(f"/{secret}", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     app.add_middleware(Guards, hosts=hosts)
     return app
@@ -53,17 +56,26 @@ class PageServer:
             host, hosts = socket.gethostname(), set()
         query = "" if grouping == "default" else "?" + urlencode({"grouping": grouping})
         self.address = f"http://{f'[{host}]' if ':' in host else host}:{port}/{secret}/{query}"
-        self._app, self._listener = create_app(library, secret, hosts), listener
+        self.work, self._listener = Work(library), listener
+        app = create_app(library, secret, hosts, self.work)
+        self._server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
 
     def run(self, *, open_browser: bool) -> None:
-        """Until interrupted."""
+        """Until interrupted or stopped."""
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[self.address], daemon=True).start()
-        uvicorn.Server(uvicorn.Config(self._app, log_level="warning")).run([self._listener])
+        try:
+            self._server.run([self._listener])
+        finally:
+            self.work.stop()
+
+    def stop(self) -> None:
+        self._server.should_exit = True
 
 
-def start(library: Library, grouping: str, port: int, browser: bool) -> str:
-    """In the background, for as long as this process lasts."""
-    server = PageServer(library, library.grouping(grouping).name, listen(port))
+def start(library: Library, grouping: str, port: int, browser: bool, names: Collection[str]) -> str:
+    """In the background, for as long as this process lasts. It has its own view of the store."""
+    own = Library.load(library.store) if library.folder else library
+    server = PageServer(own, library.grouping(grouping).name, listen(port), names)
     threading.Thread(target=server.run, kwargs={"open_browser": browser}, daemon=True).start()
     return server.address

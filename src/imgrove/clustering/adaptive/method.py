@@ -62,6 +62,10 @@ class Adaptive:
         evidence = Evidence.gather(self._codes, labels, feedback)
         return self._best(images, evidence, learn(evidence))
 
+    def affinities(self, labels: Ints, feedback: Feedback, images: Ints) -> tuple[Ints, Floats]:
+        evidence, mixture = self._described(labels, feedback)
+        return evidence.ids, mixture.scores(self.positions(images))
+
     def positions(self, images: Ints) -> Floats:
         return self._codes.positions(images)
 

@@ -1,90 +1,99 @@
-// Wires the page together, and draws its header.
+// Wires the page together: the header, the view in the address, and news from the server.
 
-import { grouping, post } from "./api.js";
-import { describeEstimate, showAudit } from "./audit.js";
-import { renderCards, renderMarks } from "./cards.js";
-import { form, openDialog } from "./dialog.js";
-import { acceptDrops, byId, count, element } from "./dom.js";
-import { showDuplicates } from "./duplicates.js";
-import { showExport } from "./export.js";
-import { renderMap } from "./map.js";
-import { dropMarks, markEvents, marks } from "./marks.js";
-import { showSketch, startCluster } from "./neighbours.js";
-import { showQuestions } from "./questions.js";
-import { showSearch } from "./search.js";
-import { applyRound, reload, reviewNext, session, sessionEvents, step } from "./session.js";
+import { get, grouping, scope } from "./core/api.js";
+import { byId, count, element, fill, number } from "./core/dom.js";
+import { listen } from "./core/keys.js";
+import { complain, reconnected, tell } from "./core/notices.js";
+import { allSent, resend, send, unsent } from "./core/rounds.js";
+import { route } from "./core/routes.js";
+import { loadState, on, state, total } from "./core/state.js";
+import { showHelp } from "./parts/help.js";
+import * as browse from "./views/browse.js";
+import * as library from "./views/library.js";
+import * as overview from "./views/overview.js";
+import * as progress from "./views/progress.js";
+import * as review from "./views/review.js";
+import * as search from "./views/search.js";
+import * as tidy from "./views/tidy.js";
 
-const openGrouping = (name) => location.assign(`?${new URLSearchParams({ grouping: name })}`);
+const VIEWS = { overview, review, browse, search, tidy, progress, library };
+const PASSIVE = ["overview", "library"]; // these may be redrawn without disturbing any work
+const POLL_MS = 1000;
 
-function showNewGrouping() {
-  const name = element("input", { type: "text", required: true, placeholder: "Name", ariaLabel: "Name" });
-  const k = element("input", { type: "number", min: 1, placeholder: "Clusters (optional)", ariaLabel: "Clusters" });
-  const classes = element("input", { type: "text", placeholder: "Or classes: cat, dog", ariaLabel: "Classes" });
-  const [method, using] = [["Method", session.overview.methods], ["Feature space", session.overview.features]].map(
-    ([ariaLabel, names]) => element("select", { ariaLabel }, names.map((text) => new Option(text))),
-  );
-  const submit = async () => {
-    const names = classes.value.split(",").filter((text) => text.trim());
-    openGrouping((await post("groupings", { name: name.value, k: Number(k.value) || null, classes: names, method: method.value, using: using.value })).name);
-  };
-  openDialog(
-    "New grouping",
-    element("p", {}, "Sort the same images another way. Each grouping has its own clusters and corrections."),
-    form(submit, name, k, classes, method, using, element("button", { className: "primary" }, "Cluster")),
-  );
+const main = document.querySelector("main");
+let life = new AbortController();
+let known = {};
+
+async function showView() {
+  const { view, settings } = route();
+  life.abort();
+  const { signal } = (life = new AbortController());
+  for (const tab of document.querySelectorAll("header nav a")) tab.ariaCurrent = tab.hash === `#/${view}` ? "page" : null;
+  if (!state.summary) return;
+  main.inert = true;
+  const content = await allSent().then(() => (VIEWS[view] ?? overview).show(settings, signal)).catch((error) => error);
+  if (signal.aborted) return;
+  const failed = content instanceof Error;
+  if (failed && !content.status) complain(content);
+  fill(main, failed ? element("p", { className: "empty" }, content.message, " ", element("a", { href: location.hash === `#/${view}` ? "#/overview" : `#/${view}` }, "Start again")) : content);
+  Object.assign(main, { inert: false, scrollTop: 0 }).dataset.view = view;
+  main.querySelector(".grid")?.focus({ preventScroll: true });
 }
 
-function renderHeader() {
-  const { title, groupings, clusters, rounds, undone, estimate, unreadable } = session.overview;
-  const total = (field) => clusters.reduce((sum, cluster) => sum + cluster[field], 0);
-  document.title = `${title} · imgrove`;
-  byId("title").textContent = title;
-  byId("groupings").replaceChildren(...groupings.map((name) => new Option(name, name)), new Option("New grouping…", ""));
-  byId("groupings").value = grouping;
-  byId("totals").textContent = [
-    `${count(total("size"), "image")} in ${count(clusters.length, "cluster")}`,
-    `${total("confirmed").toLocaleString("en")} confirmed`,
-    estimate && describeEstimate(estimate),
-    unreadable && count(unreadable, "unreadable file"),
-  ].filter(Boolean).join(" · ");
-  byId("sketch").hidden = !session.overview.features.includes("strokes");
-  byId("questions").hidden = !session.overview.asks;
+function showHeader() {
+  const { rounds, undone, clusters, unassigned } = state.summary;
+  byId("totals").textContent = `${count(total("size") + unassigned, "image")} · ${count(clusters.length, "cluster")} · ${number(total("confirmed"))} confirmed`;
   byId("undo").disabled = !rounds;
   byId("redo").disabled = !undone;
+  fill(byId("groupings"), state.choices.groupings.map((name) => new Option(name, name))).value = grouping;
 }
 
-sessionEvents.addEventListener("change", () => {
-  if (!session.overview) return;
-  renderHeader();
-  renderMap();
-  renderCards();
-});
+function showWork({ title, doing, done, total: all, error, identity }) {
+  const [text, bar] = byId("work").children;
+  document.title = `${(byId("title").textContent = title)} · imgrove`;
+  byId("work").hidden = !doing || (!all && Boolean(identity));
+  text.textContent = doing === "clustering" ? "Clustering…" : all ? `Indexing: ${number(done)} of ${count(all, "file")}` : "Looking for images…";
+  if (all && doing === "indexing") Object.assign(bar, { max: all, value: done });
+  else bar.removeAttribute("value");
+  if (error && error !== known.error) complain(new Error(error));
+  if (identity) return;
+  const waiting = "The first clusters appear here shortly. You can correct them while the rest is indexed.";
+  fill(main, element("p", { className: "empty" }, doing ? waiting : `There is no grouping called ${grouping}.`));
+}
 
-markEvents.addEventListener("change", () => {
-  renderMarks();
-  byId("apply").disabled = byId("clear").disabled = !marks.size;
-  byId("apply").textContent = marks.size ? `Apply round (${marks.size})` : "Apply round";
-});
+// Notices indexing, a grouping that was made or replaced, and rounds made elsewhere.
+async function poll() {
+  try {
+    const status = await get("status");
+    reconnected();
+    showWork(status);
+    if (status.identity && status.stamp !== known.stamp && !unsent().length) {
+      const [isNew, before] = [status.identity !== scope.identity, JSON.stringify([state.summary, state.choices])];
+      if (isNew) scope.identity = "";
+      await loadState();
+      if (isNew) resend();
+      const changed = before !== JSON.stringify([state.summary, state.choices]);
+      if (isNew || (changed && PASSIVE.includes(route().view) && !main.querySelector("input:focus"))) showView();
+      known.stamp = status.stamp;
+    }
+    known = { ...status, stamp: known.stamp };
+  } catch (error) {
+    complain(error);
+  }
+  setTimeout(poll, state.summary ? POLL_MS : POLL_MS / 4);
+}
 
-byId("groupings").onchange = ({ target }) => {
-  const name = target.value;
-  target.value = grouping;
-  if (name) openGrouping(name);
-  else showNewGrouping();
-};
-byId("apply").onclick = () => applyRound();
-byId("clear").onclick = () => dropMarks();
-byId("review").onclick = () => reviewNext();
+async function step(direction) {
+  const reply = await send(direction);
+  if (reply) tell(reply.result ? `${direction === "undo" ? "Undone" : "Redone"}.` : `There is nothing of yours to ${direction}.`);
+}
+
+on("clusters", showHeader);
+on("shape", showView);
+addEventListener("hashchange", showView);
+byId("groupings").onchange = ({ target }) => library.openGrouping(target.value);
 byId("undo").onclick = () => step("undo");
 byId("redo").onclick = () => step("redo");
-byId("search").onclick = () => showSearch([]);
-byId("sketch").onclick = showSketch;
-byId("questions").onclick = () => showQuestions();
-byId("duplicates").onclick = () => showDuplicates();
-byId("collapse").onchange = () => reload();
-byId("audit").onclick = () => showAudit();
-byId("export").onclick = showExport;
-acceptDrops(byId("new-cluster"), ({ image }) => startCluster(image));
-addEventListener("beforeunload", (event) => marks.size && event.preventDefault());
-
-reload();
+byId("help").onclick = showHelp;
+listen({ "?": showHelp, u: () => step("undo"), U: () => step("redo"), "Ctrl+z": () => step("undo"), "Ctrl+Z": () => step("redo") });
+poll();

@@ -1,22 +1,16 @@
 // A picture with things drawn over it: outlines, a matching region, or a box that the person drags.
 
-import { element } from "./dom.js";
+import { element, svg } from "../core/dom.js";
 
-const SVG = "http://www.w3.org/2000/svg";
 const LEAST_BOX = 0.02;
-
-function shape(tag, attributes) {
-  const node = document.createElementNS(SVG, tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  return node;
-}
 
 // The overlay's coordinates are fractions of the picture, whatever size it is shown at.
 export function figure(image) {
-  const overlay = shape("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" });
+  const overlay = svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" });
   const node = element("span", { className: "figure" }, image, overlay);
   const fit = () => node.style.setProperty("--aspect", image.naturalWidth / image.naturalHeight);
   image.addEventListener("load", fit);
+  if (image.naturalWidth) fit();
   return node;
 }
 
@@ -28,10 +22,10 @@ function redraw(node, className, shapes) {
 }
 
 export const drawLines = (node, lines = []) =>
-  redraw(node, "outline", lines.map((line) => shape("polyline", { points: line.join(" ") })));
+  redraw(node, "outline", lines.map((line) => svg("polyline", { points: line.join(" ") })));
 
 export const drawBox = (node, box) =>
-  redraw(node, "box", box ? [shape("rect", { x: box[0], y: box[1], width: box[2], height: box[3] })] : []);
+  redraw(node, "box", box ? [svg("rect", { x: box[0], y: box[1], width: box[2], height: box[3] })] : []);
 
 // Calls `follow` with each position of a drag on the node, as fractions of it, and `finish` at its end.
 export function trackDrags(node, follow, finish = () => {}) {

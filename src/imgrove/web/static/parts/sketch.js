@@ -1,6 +1,6 @@
 // A pad to draw a query on.
 
-import { element } from "./dom.js";
+import { element } from "../core/dom.js";
 import { trackDrags } from "./figure.js";
 
 const SIDE = 320;
