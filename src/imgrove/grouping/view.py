@@ -125,7 +125,7 @@ class GroupingView:
         return (images := sorted_images(self._contents, order))[shown[images]]
 
     def typical(self, cluster: int, count: int = 5) -> list[int]:
-        """Images that show what a cluster is: confirmed ones if it has enough, the central first."""
+        """Images that show what a cluster is: confirmed ones if it has enough, central first."""
         state, count = self._tracker.state(), checks.whole_number(count, "count", 1)
         images = np.flatnonzero(state.visible_labels() == state.cluster(cluster))
         confirmed = np.intersect1d(images, state.feedback.confirmed())
