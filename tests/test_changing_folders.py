@@ -151,3 +151,17 @@ def test_status_finds_damage_that_left_no_trace(quick, grouping):
     result = imgrove("status", quick.folder, "--verify")
     assert (result.returncode, "1 classic vectors are damaged" in result.stdout) == (1, True)
     assert (quick.update().read, quick.verify()) == (1, [])
+
+
+@pytest.mark.parametrize("newcomer", ["known", "new"])
+@pytest.mark.parametrize("name", ["a.png", "z.png"])  # read before, and after, the old path
+def test_another_image_in_a_moved_ones_place_is_no_edit(
+    quick, grouping, monkeypatch, newcomer, name
+):
+    monkeypatch.setattr("imgrove.indexing.indexer.COMMIT_SECONDS", -1)
+    (place := quick.paths(0)[0]).rename(quick.folder / name)
+    if newcomer == "known":
+        quick.paths(40)[0].rename(place)
+    else:
+        Image.new("RGB", (9, 9)).save(place)
+    assert (quick.update().edited, grouping.edited(), grouping.carry_over()) == (0, [], 0)

@@ -210,3 +210,97 @@ def test_bad_hints_are_refused():
     ]:
         with pytest.raises(InputError, match=message):
             library.cluster(hints=hints)
+
+
+@pytest.fixture
+def sharing(pair):
+    """Two colleagues who start from one grouping: cat, dog and fox in turn."""
+    a, b = pair
+    a.library.cluster(hints={image: ("cat", "dog", "fox")[image % 3] for image in range(300)})
+    b.take(a)
+    return a, b
+
+
+def names(person, *images):
+    return person.grouping.table()["name"][list(images)].tolist()
+
+
+def test_an_open_disagreement_comes_back_as_one(sharing):
+    a, b = sharing
+    for person, name in ((a, "dog"), (b, "fox")):
+        person.grouping.assign({0: name})
+        person.grouping.rename(0, f"cat of {person.name}")
+        person.grouping.set_taxonomy({"dog": f"pets of {person.name}"})
+    assert a.take(b)[3:] == (1, ["b calls cat of a cat of b.", "b puts dog under pets of b."])
+    assert b.take(a)[3:] == (1, ["a calls cat of b cat of a.", "a puts dog under pets of a."])
+    assert (names(b, 0, 3), b.grouping.clusters()[1].parent) == (["fox", "cat of b"], "pets of b")
+    a.grouping.assign({0: "dog"})
+    assert (b.take(a).conflicts, names(b, 0), b.grouping.conflicts()) == (0, ["dog"], [])
+
+
+def test_a_merge_makes_no_cycle_and_no_second_cluster_of_one_name(sharing):
+    a, b = sharing
+    a.grouping.assign({0: "lynx"})
+    a.grouping.set_taxonomy({"dog": "cat"})
+    b.grouping.rename(2, "lynx")
+    b.grouping.set_taxonomy({"cat": "dog", "fox": "wild"})
+    assert a.take(b).notes == ["b calls fox lynx.", "b puts cat under dog."]
+    assert a.grouping.counts()["lineage"].tolist() == ["cat", "cat > dog", "wild > fox", "lynx"]
+
+
+def test_a_colleagues_work_outlives_the_undoing_of_a_merge(sharing):
+    a, b = sharing
+    a.grouping.merge(0, 1)
+    b.grouping.assign({2: "dog", 1: "dog"})
+    a.take(b)
+    assert names(a, 1, 2) == ["cat", "cat"]
+    a.grouping.undo()
+    assert (names(a, 0, 1, 2), a.grouping.confirmed().tolist()) == (["cat", "dog", "dog"], [1, 2])
+    a.grouping.redo()
+    assert (names(a, 1, 2), len(a.grouping.clusters())) == (["cat", "cat"], 2)
+
+
+def test_a_colleagues_retraction_is_a_conflict_once(sharing):
+    a, b = sharing
+    a.grouping.assign({1: "dog"})
+    b.grouping.assign({0: "fox"})
+    a.take(b)
+    b.grouping.undo()
+    assert a.take(b).conflicts == 1
+    assert a.grouping.conflicts() == [(0, 2, "b", "took the decision back")]
+    assert (a.take(b).outcome, b.take(a).conflicts, names(b, 0)) == ("unchanged", 0, ["cat"])
+
+
+def test_a_restore_never_replaces_given_labels(pair):
+    a, b = pair
+    a.library.cluster(hints={0: "cat", 1: "dog"}, trust=True)
+    b.library.cluster(4)
+    assert a.take(b).outcome == "merged"
+    assert [(c.name, c.accepted) for c in a.grouping.clusters()] == [("cat", 1), ("dog", 1)]
+
+
+def test_groupings_of_different_images_stay_apart(pair):
+    a, b = pair
+    for person, where in ((a, "id < 100"), (b, "id >= 100")):
+        person.library.cluster(2, where=where)
+        person.grouping.rename(0, person.name)
+    name, outcome, *_ = a.take(b)
+    assert (name.startswith("default ("), outcome) == (True, "restored")
+    assert [a.library.grouping(n).counts()["images"].sum() for n in ("default", name)] == [100, 200]
+    a.library.backup(file := a.library.store / "both.imgrove")
+    assert [own.outcome for own in b.library.restore(file)] == ["restored", "unchanged"]
+
+
+def test_an_older_table_does_not_overrule_a_newer(sharing):
+    a, b = sharing
+    a.library.add_table({"id": [0, 1], "site": ["old", "kept"]})
+    b.library.add_table({"id": [0], "site": ["new"]})
+    b.take(a), a.take(b)
+    assert [own.library.table()["site"][:2].tolist() for own in sharing] == [["new", "kept"]] * 2
+
+
+def test_arguments_of_the_wrong_kind_are_refused():
+    grouping = (library := Library.from_vectors(np.eye(4))).cluster(2)
+    for call, wrong in ((grouping.assign, [1]), (grouping.counts, 3), (library.add_table, 5)):
+        with pytest.raises(InputError):
+            call(wrong)

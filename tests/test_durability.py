@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 import pytest
 from helpers import by_path, imgrove, noise_image
+from PIL import Image
 
 from imgrove import Library
 from imgrove.errors import InputError, StoreError
@@ -142,3 +143,37 @@ def test_a_store_on_a_network_share_is_refused(tmp_path, monkeypatch):
         Library.open(tmp_path, tmp_path / "share" / "store")
     assert not (tmp_path / "share").exists()
     Library.open(tmp_path, tmp_path / "shared")
+
+
+def restored(library, tmp_path):
+    library.backup(tmp_path / "work.imgrove")
+    fresh = Library.open(library.folder, tmp_path / "fresh")
+    return fresh, fresh.restore(tmp_path / "work.imgrove")
+
+
+def test_batches_and_tables_stay_with_their_images_in_a_restore(quick, tmp_path):
+    noise_image(0).save(quick.folder / "a.png")  # the first of a fresh index
+    quick.update()
+    quick.cluster(1, where="batch == 2")
+    quick.add_table({"id": [48], "site": ["A"]}, on="id")
+    quick.add_table({"path": ["a.png"], "depth": [5]})
+    (quick.folder / "a.png").rename(quick.folder / "b.png")
+    fresh, _ = restored(quick, tmp_path)
+    assert fresh.grouping().table()[["path", "site", "depth"]].values.tolist() == [
+        ["b.png", "A", 5]
+    ]
+    noise_image(1).save(quick.folder / "c.png")
+    fresh.update()
+    assert fresh.table("batch == 3")["path"].tolist() == ["c.png"]
+
+
+def test_a_restore_knows_images_by_pixels_and_says_what_it_left(quick, tmp_path):
+    quick.cluster(2).assign({0: "rewritten", 1: "gone"})
+    quick.add_vectors("own", np.eye(2), [quick.paths(image)[0] for image in (2, 3)])
+    quick.cluster(2, name="other", using="own")
+    Image.open(quick.paths(0)[0]).copy().save(quick.paths(0)[0], dpi=(300, 300))
+    quick.paths(1)[0].unlink()
+    fresh, (default, other) = restored(quick, tmp_path)
+    assert fresh.grouping().table("confirmed")["name"].tolist() == ["rewritten"]
+    assert default.notes[0].startswith("1 of its labelled images")
+    assert (other.outcome, "'own'" in other.notes[0]) == ("skipped", True)

@@ -184,3 +184,42 @@ def test_an_onnx_model_of_ones_own(quick, tmp_path, shape, axes):
     assert quick.nearest(quick.folder / "new.png", 1, "mean")[0].id == 48
     with pytest.raises(InputError, match="no ONNX model"):
         quick.add_model("bad", tmp_path / "mean.onnx")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a"])
+def test_first_labels_and_conflicts_go_out_and_come_back(quick, tmp_path, name):
+    shutil.copy(quick.paths(0)[0], quick.folder / "red" / "copy.png")
+    quick.update()
+    grouping = quick.cluster(hints="folders")
+    grouping.assign({1: "red"})
+    grouping.rename(1, "verdant")
+    grouping.export(tmp_path / name)
+    back = quick.cluster(name="back", hints=tmp_path / name)
+    for own in (grouping, back):
+        rows = own.table().drop_duplicates("id").set_index("id")
+        assert rows["original"][[1, 12]].tolist() == ["blue", "green"]
+        assert rows.loc[0, ["conflict", "confidence"]].tolist() == ["blue, red", 0]
+        assert len(own.second_opinions()) == 46
+
+
+def test_correct_confirms_only_what_a_person_changed(quick, tmp_path):
+    grouping, file = quick.cluster(hints="folders"), tmp_path / "a.csv"
+    imgrove("suspects", quick.folder, "--top", 1, "--out", tmp_path / "suspects.csv")
+    assert "which column" in imgrove("correct", quick.folder, tmp_path / "suspects.csv").stderr
+    grouping.export(file)
+    table = pd.read_csv(file)
+    table.loc[0, "name"], table.loc[1, "confirmed"] = "red", 1
+    table.to_csv(file, index=False)
+    grouping.rename(1, "renamed since")
+    assert imgrove("correct", quick.folder, file).returncode == 0
+    assert grouping.table("confirmed")[["id", "name"]].values.tolist() == [[0, "red"], [1, "blue"]]
+    imgrove("export", quick.folder, tmp_path / "v.npy", "--using", "classic", "--confirmed")
+    np.testing.assert_array_equal(np.load(tmp_path / "v.npy"), quick.vectors()[:2])
+
+
+def test_a_snapshot_exports_files_that_have_moved(quick, tmp_path):
+    frozen = quick.cluster(hints="folders").snapshot("then")
+    quick.paths(0)[0].rename(quick.folder / "red" / "moved.png")
+    quick.update()
+    assert frozen.export(tmp_path / "out") == 48
+    assert (tmp_path / "out" / "blue" / "moved.png").exists()

@@ -163,5 +163,45 @@ def test_notebooks_show_thumbnails_and_serve(quick):
     assert "&lt;b&gt;" in card._repr_html_()
     assert pickle.loads(pickle.dumps((hits, card))) == (hits, card)
     grouping.correct(belongs={1: members(grouping, 0)[:2]})
-    with urllib.request.urlopen(quick.serve() + "api/overview") as reply:
+    with urllib.request.urlopen(quick.serve() + "api/clusters") as reply:
         assert b'"rounds": 2' in reply.read()
+
+
+def test_rows_stay_with_their_images_and_wait_for_late_files(quick):
+    first, second, edited = (quick.paths(image)[0] for image in range(3))
+    quick.add_table({"path": [first, second, edited, "late.png"], "site": list("ABCD")})
+    first.rename(quick.folder / "moved.png")
+    second.rename(first)
+    noise_image(0).save(second)
+    noise_image(1).save(edited)
+    noise_image(2).save(quick.folder / "late.png")
+    quick.update()
+    (quick.folder / "late.png").rename(quick.folder / "later.png")
+    quick.update()
+    assert dict(quick.table("site != None")[["site", "file"]].values) == {
+        "A": "moved.png",
+        "B": first.name,
+        "C": edited.name,
+        "D": "later.png",
+    }
+    assert len(quick.table("site != None")) == 4
+
+
+def test_tables_that_type_a_column_differently():
+    library = Library.from_vectors(np.eye(4))
+    library.add_table({"id": [0, 1], "site": [1, 2], "depth": [5, 9]})
+    by_site = library.cluster(1, where="site == 1")
+    library.cluster(1, name="deep", where="depth > 6")
+    library.add_table({"id": [2, 3], "site": ["2b", "1"], "depth": ["NA", "NA"]})
+    assert library.table()["site"].tolist() == ["1", "2", "2b", "1"]
+    assert by_site.table()["id"].tolist() == [0, 3]
+    with pytest.raises(InputError, match="filter of the grouping 'deep'"):
+        library.add_table({"id": [2], "depth": ["shallow"]})
+
+
+@pytest.mark.parametrize("column", ["captured", "sampled"])
+def test_a_date_is_the_whole_day(library, column):
+    library.add_table({"path": ["may.jpg"], "sampled": [pd.Timestamp("2024-05-31 10:00")]})
+    passing = ["== '2024-05-31'", "<= '2024-05-31'", ">= '2024-05-31'", "in ['2024-05']"]
+    failing = ["> '2024-05-31'", "< '2024-05-31'", "== '2024-05-30'", "<= '2024-05-31T09:00'"]
+    assert [len(library.table(f"{column} {own}")) for own in passing + failing] == [1] * 4 + [0] * 4

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import blobs
+from helpers import blobs, noise_image
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -62,3 +62,30 @@ def test_a_store_of_format_1_opens_whole(tmp_path, monkeypatch):
     grouping.correct(belongs={0: [11]})
     assert sum(grouping.undo() for _ in range(20)) == 8
     assert len(set(grouping.labels())) == 4
+
+
+@pytest.mark.parametrize("source", ["store", "backup"])
+def test_a_store_of_format_2_and_its_backup_open_whole(tmp_path, monkeypatch, source):
+    monkeypatch.setenv("IMGROVE_AUTHOR", "test")
+    store = shutil.copytree(Path(__file__).parent / "data" / "store-format-2", tmp_path / "store")
+    if source == "store":
+        library = Library.load(store)
+    else:
+        (folder := tmp_path / "images").mkdir()
+        for image in range(6):
+            noise_image(image).save(folder / f"{image}.png")
+        library = Library.open(folder)
+        library.add_vectors("own", np.eye(6), sorted(folder.iterdir()))
+        assert [own.outcome for own in library.restore(store / "work.imgrove")] == ["restored"] * 2
+    table = (grouping := library.grouping()).table()
+    assert table["name"].tolist() == ["ปลา", "ปลา", "cat", "ปลา", "fox", "ปลา"]
+    assert table["original"].tolist() == ["cat", "dog"] * 3
+    assert table["site"].tolist() == ["A", None, None, None, None, "B"]
+    assert table["batch"].tolist() == [1, 1, 1, 1, 2, 2]
+    assert (table["lineage"][2], grouping.confirmed().tolist()) == ("pets > cat", [0, 2, 4])
+    counts = library.grouping("2026").counts()[["name", "images", "confirmed_images"]]
+    assert counts.values.tolist() == [["cat", 2, 1], ["ปลา", 4, 1]]
+    assert grouping.redo()
+    assert grouping.clusters()[0].name == "redone"
+    assert sum(grouping.undo() for _ in range(9)) == 5
+    assert grouping.labels().tolist() == [0, 1] * 3

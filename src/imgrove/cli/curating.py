@@ -84,9 +84,10 @@ def correct(
 ) -> None:
     """Confirm the labels that a table gives to some files, as one round."""
     library, source = library_and_path(paths, store)
-    labels = library.read_labels(source, column or "")
+    grouping = library.grouping(name)
+    labels = grouping.read_corrections(source, column)
     report_unmatched(labels.unmatched)
-    moved = library.grouping(name).assign(labels.single())
+    moved = grouping.assign(labels.single())
     result = {"confirmed": len(labels.given), "moved": moved, "unmatched": labels.unmatched}
     show(
         result,

@@ -53,18 +53,24 @@ def export(
     depth: Depth = None,
     link: Annotated[str, Option(help="For folders: copy, hard or symbolic.")] = "copy",
     originals: Annotated[bool, Option("--originals", help="Convert no format.")] = False,
-    using: Annotated[str | None, Option(help="Write this space's vectors, not a grouping.")] = None,
+    using: Annotated[str | None, Option(help="Write this space's vectors.")] = None,
     store: Store = None,
     as_json: Json = False,
 ) -> None:
     """Write a grouping as a table, as vectors, or as one folder for each cluster."""
     library, target = library_and_path(paths, store)
-    if using or ((format == "vectors" or target.suffix == ".npy") and not library.groupings()):
-        files = library.export(None, target, format or "vectors", where=where, using=using)
+    format = format or ("vectors" if using else None)
+    vectors = format == "vectors" or target.suffix == ".npy"
+    needs_grouping = confirmed or min_confidence or depth
+    if not needs_grouping and (using or (vectors and not library.groupings())):
+        files = library.export(
+            None, target, format, where=where, using=using, link=link, originals=originals
+        )
     else:
         files = library.grouping(name).export(
             target,
             format,
+            using=using,
             where=where,
             confirmed=confirmed,
             min_confidence=min_confidence,

@@ -24,7 +24,7 @@ LOADABLE = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".
 LOSSLESS = (".gif", ".pbm", ".pnm", ".tif", ".tiff")
 MAX_CONVERTED_SIDE = 4096
 ABOUT_FILES, ABOUT_CLUSTERS = (
-    ("cluster", "confirmed", "accepted", "original"),
+    ("cluster", "confirmed", "accepted", "original", "conflict"),
     ("cluster", "name", "junk", "lineage"),
 )
 
@@ -40,15 +40,19 @@ def write_folders(
         raise InputError("This library was made from vectors, so it has no files. Export a CSV.")
     known = {(file.path, file.page): file for file in contents.store.catalogue.files()}
     paged = {path for path, page in known if page}
+    by_image = {file.image: file for file in known.values() if file.present}
     columns = to_stored(
         table[[c for c in table if c in ("id", "path", "page", *ABOUT_FILES, *ABOUT_CLUSTERS)]]
     )
     rows = [
         dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
     ]
-    files = [
-        _unchanged(contents.folder, known.get((row["path"], row["page"])), row) for row in rows
-    ]
+    files = []
+    for row in rows:
+        file = known.get((row["path"], row["page"]))
+        if not (file and file.present and file.image == row["id"]):  # a snapshot's path is old
+            file = by_image.get(row["id"])
+        files.append(_unchanged(contents.folder, file, row))
     target.mkdir()
     notes: dict[str, dict[str, Any]] = {"clusters": {}, "files": {}}
     folder_names, folders, names = (
@@ -102,9 +106,11 @@ def _suffix(source: Path, file: FileRow, paged: bool, originals: bool) -> tuple[
 
 def _unchanged(folder: Path, file: FileRow | None, row: dict[str, Any]) -> FileRow:
     """Other content must not be filed under this image's cluster."""
-    path = folder / row["path"]
+    path = folder / (file.path if file else row["path"])
+    if not file:
+        raise InputError(f"{path} has gone. Bring it back, or leave it out with a filter.")
     status = path.stat() if path.exists() else None
-    if not (file and status and (status.st_size, status.st_mtime_ns, row["id"]) == file[1:4]):
+    if not (status and (status.st_size, status.st_mtime_ns, row["id"]) == file[1:4]):
         raise InputError(
             f"{path} has gone or changed since it was indexed. Index the folder again."
         )

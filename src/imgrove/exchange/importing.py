@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,9 @@ from imgrove.errors import InputError
 from imgrove.exchange.reading import Columns, list_columns, read_parquet, read_table, typed
 from imgrove.features.protocol import Description, Recipe
 from imgrove.files import absolute
-from imgrove.metadata.columns import OWN, column_name, files_table, own_columns
+from imgrove.metadata.binding import bound
+from imgrove.metadata.columns import OWN, column_name, files_table, own_columns, with_added
+from imgrove.metadata.filters import matching_files
 from imgrove.metadata.joining import PATH_HEADERS, keyed, plain_key, plain_path, resolved_paths
 from imgrove.store.tables import StoredTable
 
@@ -30,6 +33,7 @@ RESERVED = {
     "accepted",
     "original",
     "lineage",
+    "conflict",
 } - {"split"}
 
 
@@ -96,13 +100,32 @@ def add_table(contents: Contents, source: Any, on: str | None, key: str | None) 
             else ""
         )
         raise InputError(f"The table adds nothing to any file by its {on}{example}.")
-    columns = {on: given} | columns
-    name = hashlib.sha256(json.dumps(columns).encode()).hexdigest()
-    contents.store.tables.put(StoredTable(name, on, columns))
+    # An id that matches nothing now would later mean whichever image came next.
+    cells = [int(own) if own in matched else None for own in keys] if on == "id" else given
+    table = bound(StoredTable("", on, {on: cells} | columns), files, [])
+    content = json.dumps([contents.store.catalogue.facts()["identity"], table])
+    table = table._replace(name=hashlib.sha256(content.encode()).hexdigest(), time=time.time())
+    _check_filters(contents, table)
+    contents.store.tables.put(table)
     contents.store.catalogue.publish()
     contents.store.backups.notice_change()
     unmatched = [value for value, own in zip(given, keys, strict=True) if own not in matched]
     return JoinReport(len(given), unmatched, len(files) - sum(value in matched for value in known))
+
+
+def _check_filters(contents: Contents, table: StoredTable) -> None:
+    """Text in a column of numbers could leave a grouping unable to tell which images it has."""
+    journal, files = contents.store.journal, None
+    for name in journal.names():
+        if (found := journal.find(name)) and (where := found[1].get("where")) is not None:
+            if files is None:
+                files = with_added(contents, [*contents.store.tables.added(), table])
+            try:
+                matching_files(files, where)
+            except InputError as error:
+                raise InputError(
+                    f"The table would break the filter of the grouping {name!r}: {error}"
+                ) from error
 
 
 def read_vectors(source: Any, paths: Any) -> tuple[Floats, Columns]:

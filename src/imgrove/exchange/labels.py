@@ -76,7 +76,7 @@ def _class_of(folder: str) -> str:
 def _read_rows(contents: Contents, source: Any, column: str | None, labels: Labels) -> None:
     key, columns = read_table(source, row_keys(contents))
     images = images_of_rows(contents, key, columns).tolist()
-    if column is None and {"cluster", "confirmed"} <= columns.keys():
+    if not column and {"cluster", "confirmed"} <= columns.keys():
         labels.exported = dict(columns)
         labels.exported["id"] = images
         labels.unmatched = [path for path, i in zip(columns[key], images, strict=True) if i < 0]
@@ -84,6 +84,15 @@ def _read_rows(contents: Contents, source: Any, column: str | None, labels: Labe
             labels.exported = None
         return
     others = [title for title in columns if title != key]
+    if (
+        not column
+        and "name" in others
+        and (rival := next((t for t in ("suggestion", "claim") if t in others), None))
+    ):
+        raise InputError(
+            f"Say which column holds the labels: name is what the images are called now, and "
+            f"{rival} disputes that. The table has: {', '.join(others)}."
+        )
     titles = [column_name(column)] if column else [*LABEL_HEADERS, *others[: len(others) == 1]]
     if not (title := next((title for title in titles if title in others), None)):
         raise InputError(f"Say which column holds the labels. The table has: {', '.join(others)}.")

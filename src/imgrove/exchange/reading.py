@@ -29,7 +29,13 @@ def read_table(source: Any, key_headers: Sequence[str]) -> tuple[str, Columns]:
     if not isinstance(source, str | os.PathLike):
         import pandas as pd
 
-        return _named(to_stored(pd.DataFrame(source)).items(), key_headers, "The table")
+        try:
+            frame = pd.DataFrame(source)
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                "A table is a file, a data frame, or a dictionary of equally long lists."
+            ) from error
+        return _named(to_stored(frame).items(), key_headers, "The table")
     path = absolute(source)
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -70,7 +76,7 @@ def list_columns(table: Any) -> list[str]:
 def typed(cells: list[Any]) -> list[Any]:
     """Numbers, if all the cells that hold something are. A code such as 007 stays text."""
     given = [cell for cell in cells if cell is not None and cell not in MISSING]
-    if not (given and all(isinstance(cell, str) and NUMBER.fullmatch(cell) for cell in given)):
+    if not all(isinstance(cell, str) and NUMBER.fullmatch(cell) for cell in given):
         return cells
     kind = int if all(cell.lstrip("+-").isdigit() for cell in given) else float
     return [None if cell is None or cell in MISSING else kind(cell) for cell in cells]

@@ -50,6 +50,8 @@ def create(
         members, with_arrivals(first, Feedback().after(decisions), method, wanted), UNPLACED
     )
     start = Round("start", Moves.between(first[:0], first), decisions, created)
+    if labels and labels.exported:
+        start = start._replace(originals=starting.originals_in(labels.exported))
     contents.store.journal.create(name, settings, [start])
 
 

@@ -99,6 +99,8 @@ class Grouping(GroupingView):
 
     def assign(self, labels: Mapping[int, str]) -> int:
         """Like `correct`, by names: each image is confirmed under its name, which may be new."""
+        if not isinstance(labels, Mapping):
+            raise InputError("Labels are a dictionary from an image id to a name.")
         with self._tracker.editing() as state:
             clusters = {name: cluster for cluster, name in state.feedback.names.items()}
             belongs, new = dict[int, list[int]](), dict[int, str]()

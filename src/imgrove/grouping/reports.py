@@ -1,6 +1,6 @@
 """A grouping as tables: a row for each file, and counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,8 +40,10 @@ def _live_table(tracker: Tracker) -> pd.DataFrame:
         "junk": np.isin(labels, list(feedback.junk)),
         "accepted": np.isin(ids, list(feedback.accepted)),
     }
-    if originals := _originals(feedback):
+    if originals := _originals(tracker):
         columns["original"] = as_column(list(map(originals.get, ids.tolist())))
+    if claims := {image: claim for image, (_, claim) in feedback.conflicts.items()}:
+        columns["conflict"] = as_column(list(map(claims.get, ids.tolist())))
     if feedback.parents:
         lineages = {
             cluster: LINEAGE.join(feedback.lineage(cluster)) or None for cluster in {*labels}
@@ -51,9 +53,11 @@ def _live_table(tracker: Tracker) -> pd.DataFrame:
     return table[list(dict.fromkeys([*FIRST, *columns, *table.columns]))]
 
 
-def _originals(feedback: Feedback) -> dict[int, str]:
+def _originals(tracker: Tracker) -> dict[int, str]:
     """The labels that the grouping started from."""
-    start = feedback.history[0]
+    if tracker.settings.get("imported"):
+        return dict(tracker.timeline().done[0].originals)
+    start = tracker.timeline().done[0].decisions
     names = dict(start.names)
     given = {
         i: names[c] for i, c, kind in start.records if kind is not Kind.CONFIRMED and c in names
@@ -90,7 +94,9 @@ def _rolled_up(table: pd.DataFrame, feedback: Feedback, depth: int) -> pd.DataFr
 
 def counts_of(table: pd.DataFrame, by: str | Sequence[str] | None) -> pd.DataFrame:
     """A row for each cluster and combination of `by`. Copies are several files but one image."""
-    columns = list(map(column_name, [by] if isinstance(by, str) else by or []))
+    if not isinstance(by, Iterable | None):
+        raise InputError(f"by is the name of a column, or a list of them, not {by!r}.")
+    columns = list(map(column_name, [by] if isinstance(by, str) else [] if by is None else by))
     table = _with_periods(table, columns)
     if unknown := [column for column in columns if column not in table]:
         raise InputError(f"There is no column {unknown[0]!r}, only: {', '.join(table.columns)}.")

@@ -1,6 +1,7 @@
 """Takes a backup into a library of the same images, whose ids may differ."""
 
-from typing import NamedTuple
+import re
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,49 +12,63 @@ from imgrove.grouping.merging import Merge
 from imgrove.grouping.tracker import Tracker
 from imgrove.store.backup import Backup, SavedGrouping
 from imgrove.store.catalogue import ImageRow
-from imgrove.store.tables import FROZEN, StoredTable
+from imgrove.store.journal import Journal
+from imgrove.store.tables import StoredTable
 
 
 class Imported(NamedTuple):
     """What became of one grouping of a backup."""
 
     name: str
-    outcome: str  # "restored", "merged" or "unchanged"
+    outcome: str  # "restored", "merged", "unchanged" or "skipped"
     rounds: int  # that were new here
     conflicts: int  # images on which the two disagree, and which come up for review
-    notes: list[str]  # disagreements about whole clusters, on which this side was kept
+    notes: list[str]  # what was left out, and disagreements on which this side was kept
 
 
 def import_backup(contents: Contents, backup: Backup) -> list[Imported]:
     store = contents.store
-    for saved in backup.groupings:
-        contents.space_name(saved.settings["using"])
     ids = _local_ids(contents, backup)
     store.backups.write("before-import")
-    own_tables = {table.name for table in store.tables.all()}
+    same_batches = _adopt_batches(contents, backup, ids)
+    times = {table.name: table.time for table in store.tables.all()}
     for table in backup.tables:
-        if table.name not in own_tables:
-            store.tables.put(_renumbered(table, ids) if table.name.startswith(FROZEN) else table)
+        if table.time > times.get(table.name, -1):
+            store.tables.put(_renumbered(table, ids))
     store.catalogue.publish()
-    return [_import(contents, saved, ids) for saved in backup.groupings]
+    if contents.folder and store.tables.added():
+        from imgrove.metadata.columns import bind_tables
+
+        bind_tables(contents)
+    results = []
+    for saved in backup.groupings:
+        if (using := saved.settings["using"]) not in store.catalogue.recipes():
+            note = f"It needs the feature space {using!r}. Add that, and import this file again."
+            results.append(Imported(saved.name, "skipped", 0, 0, [note]))
+            continue
+        results.append(result := _import(contents, saved, ids))
+        if missing := np.isin(ids[list(_judged(saved))], contents.absent).sum():
+            result.notes.append(
+                f"{missing:,} of its labelled images are not here. Their decisions wait for them."
+            )
+        if not same_batches and _filters_by_batch(saved.settings):
+            result.notes.append("Its filter names a batch, and this library's batches differ.")
+    return results
 
 
 def _import(contents: Contents, saved: SavedGrouping, ids: Ints) -> Imported:
-    journal, name = contents.store.journal, saved.name
+    journal = contents.store.journal
     rounds = [
         own._replace(
-            moves=own.moves.renumbered(ids, len(contents)), decisions=own.decisions.renumbered(ids)
+            moves=own.moves.renumbered(ids, len(contents)),
+            decisions=own.decisions.renumbered(ids),
+            originals=[(int(ids[i]), label) for i, label in own.originals if ids[i] >= 0],
         )
         for own in saved.rounds
     ]
     with journal.transaction():
-        if (
-            (found := journal.find(name))
-            and found[0] != saved.uid
-            and (found[1].get("frozen") or saved.settings.get("frozen"))
-        ):
-            found = journal.find(name := f"{name} ({saved.uid[:6]})")  # snapshots never merge
-        if not found or (found[0] != saved.uid and not journal.has_work(name)):
+        found = journal.find(name := _name_here(journal, saved))
+        if not found or (found[0] != saved.uid and not _holds_decisions(journal, name)):
             journal.create(name, saved.settings, rounds, saved.uid)
             return Imported(name, "restored", len(rounds), 0, [])
         tracker = Tracker(contents, name)
@@ -73,6 +88,50 @@ def _import(contents: Contents, saved: SavedGrouping, ids: Ints) -> Imported:
         return Imported(name, "merged", len(merge.news), merge.commit(), merge.notes)
 
 
+def _holds_decisions(journal: Journal, name: str) -> bool:
+    """Labels and names that a grouping started from count too: nobody asked to replace it."""
+    found = journal.find(name)
+    return journal.has_work(name) or bool(found and journal.read(found[0])[0].decisions.names)
+
+
+def _name_here(journal: Journal, saved: SavedGrouping) -> str:
+    """Snapshots never merge, and neither do groupings of different images."""
+    if name := journal.name_of(saved.uid):
+        return name
+    if found := journal.find(saved.name):
+        mine, theirs = found[1], saved.settings
+        differ = mine.get("where") != theirs.get("where") and _holds_decisions(journal, saved.name)
+        if differ or mine.get("frozen") or theirs.get("frozen"):
+            return f"{saved.name} ({saved.uid[:6]})"
+    return saved.name
+
+
+def _judged(saved: SavedGrouping) -> set[int]:
+    return {record.image for own in saved.rounds for record in own.decisions.records}
+
+
+def _filters_by_batch(settings: dict[str, Any]) -> bool:
+    return bool(re.search(r"(?i)\bbatch\b", str(settings.get("where"))))
+
+
+def _adopt_batches(contents: Contents, backup: Backup, ids: Ints) -> bool:
+    """An index made in one go has no batches of its own. Returns whether the two now agree."""
+    if not backup.digests:
+        return True
+    catalogue, journal = contents.store.catalogue, contents.store.journal
+    with catalogue.transaction():
+        own, saved = np.array(catalogue.batches()), np.array(backup.batches)[ids >= 0]
+        if (own[ids[ids >= 0]] == saved).all():
+            return True
+        found = filter(None, map(journal.find, journal.names()))
+        if own.max() > 1 or any(_filters_by_batch(settings) for _, settings in found):
+            return False
+        own[:] = max(backup.batches) + 1
+        own[ids[ids >= 0]] = saved
+        catalogue.set_batches(own.tolist())
+    return True
+
+
 def _local_ids(contents: Contents, backup: Backup) -> Ints:
     """Each saved image's id here. A judged one whose file is not here is added, as offline."""
     catalogue = contents.store.catalogue
@@ -90,19 +149,32 @@ def _local_ids(contents: Contents, backup: Backup) -> Ints:
         ids = np.array([local.get(digest, -1) for digest in backup.digests])
         for digest, image in backup.aliases:
             ids[image] = local.get(digest, -1) if ids[image] < 0 else ids[image]
+        matched = {*ids.tolist()}  # the others may have had their metadata rewritten
+        alike = {
+            own: i for i, own in enumerate(catalogue.pixel_hashes()) if own and i not in matched
+        }
+        for image in np.flatnonzero(ids < 0).tolist():
+            ids[image] = alike.pop(backup.pixels[image] or b"", -1)
         if ids.max() < 0:
             raise InputError(
                 f"None of that backup's images is in {contents.folder}. Is it indexed?"
             )
-        needed = {
-            r.image for g in backup.groupings for own in g.rounds for r in own.decisions.records
-        }
-        needed.update(*(t.columns["id"] for t in backup.tables if t.name.startswith(FROZEN)))
+        needed = set[int]().union(*map(_judged, backup.groupings))
+        for table in backup.tables:
+            needed.update(image for image, _, _ in table.bound)
+            needed.update(image for image in table.columns.get("id", ()) if image is not None)
+        batch = catalogue.latest_batch()
         for image in sorted(image for image in needed if ids[image] < 0):
-            ids[image] = catalogue.image_count()
-            catalogue.put_image(ImageRow(int(ids[image]), backup.digests[image]))
+            ids[image] = new = catalogue.image_count()
+            digest, pixels = backup.digests[image], backup.pixels[image]
+            catalogue.put_image(ImageRow(new, digest, pixels=pixels, batch=batch))
     return ids
 
 
 def _renumbered(table: StoredTable, ids: Ints) -> StoredTable:
-    return table._replace(columns=table.columns | {"id": ids[table.columns["id"]].tolist()})
+    here, columns = ids.tolist(), dict(table.columns)
+    if "id" in columns:
+        columns["id"] = [None if image is None else here[image] for image in columns["id"]]
+    return table._replace(
+        columns=columns, bound=[(here[i], row, key) for i, row, key in table.bound]
+    )

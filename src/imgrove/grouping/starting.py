@@ -1,8 +1,8 @@
 """The first round of a grouping that starts from names, or from labels that exist."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import count, pairwise
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from imgrove import checks
 from imgrove.arrays import Ints
-from imgrove.clustering.feedback import LINEAGE, UNASSIGNED, Decisions, Kind, Record
+from imgrove.clustering.feedback import LINEAGE, UNASSIGNED, Decisions, Feedback, Kind, Record
 from imgrove.clustering.restructuring import ANCHORS
 from imgrove.contents import Contents
 from imgrove.errors import InputError
@@ -69,6 +69,14 @@ def start_from_export(images: int, columns: dict[str, list[Any]]) -> tuple[Ints,
     labels, records = np.full(images, UNASSIGNED, np.int32), dict[int, Record]()
     homes = defaultdict[int, dict[str, None]](dict)
     names, junk, parents = dict[int, str](), set(), dict[str, str]()
+    # Where a label's images are now, if its cluster was renamed or merged.
+    unjudged = Counter(
+        (row.get("original"), cluster)
+        for row, cluster in zip(rows, ids, strict=True)
+        if not _is_set(row.get("confirmed"))
+    )
+    hinted = dict(pair for pair, _ in reversed(unjudged.most_common())) | named
+    disputes = {}
     for row, cluster in zip(rows, ids, strict=True):
         if cluster is None and row.get("name"):
             cluster = (
@@ -88,11 +96,14 @@ def start_from_export(images: int, columns: dict[str, list[Any]]) -> tuple[Ints,
             )
         labels[image], homes[image][names.get(cluster, f"cluster {cluster}")] = cluster, None
         kinds = [Kind(flag) for flag in ("confirmed", "accepted") if _is_set(row.get(flag))]
-        kinds += [Kind.HINT] if row.get("original") and row["original"] == row.get("name") else []
+        if row.get("conflict"):
+            disputes[image] = str(row["conflict"])
+        elif row.get("original") and hinted.get(row["original"]) == cluster:
+            kinds.append(Kind.HINT)
         records |= {image: Record(image, cluster, kinds[0])} if kinds else {}
         junk |= {cluster} if _is_set(row.get("junk")) else set()
         parents |= {b: a for a, b in pairwise((row.get("lineage") or "").split(LINEAGE))}
-    conflicts = [
+    conflicts = [(image, "the export", claim) for image, claim in disputes.items()] + [
         (image, "its labels", ", ".join(own)) for image, own in homes.items() if len(own) > 1
     ]
     return labels, Decisions(
@@ -102,6 +113,30 @@ def start_from_export(images: int, columns: dict[str, list[Any]]) -> tuple[Ints,
         parents=tuple(parents.items()),
         conflicts=tuple(conflicts),
     )
+
+
+def originals_in(columns: dict[str, list[Any]]) -> list[tuple[int, str]]:
+    """Each image of an export, with the label that it had at first."""
+    pairs = zip(columns["id"], columns.get("original", ()), strict=False)
+    return [(image, str(label)) for image, label in pairs if image >= 0 and label]
+
+
+def corrections_in(
+    columns: dict[str, list[Any]], labels: Ints, feedback: Feedback
+) -> Iterator[tuple[int, Any]]:
+    """The images and names of an export's rows that were renamed, or newly marked confirmed."""
+    # A name that the row's cluster has had is no edit, though the export may be out of date.
+    had = {pair for decisions in feedback.history for pair in decisions.names}
+    had |= {(cluster, name) for cluster in feedback.names for name in feedback.lineage(cluster)}
+    confirmed = {*feedback.confirmed().tolist()}
+    for cells in zip(*columns.values(), strict=True):
+        row = dict(zip(columns, cells, strict=True))
+        if (image := row["id"]) < 0 or not (name := row.get("name")):
+            continue
+        same, marked = name == feedback.names.get(labels[image]), _is_set(row.get("confirmed"))
+        renamed = not same and (_cluster_id(row.get("cluster")), name) not in had
+        if renamed or (marked and image not in confirmed):
+            yield image, name
 
 
 def _cluster_id(cell: Any) -> int | None:

@@ -61,6 +61,7 @@ class State:
         if not assigned.any():
             return np.zeros(len(assigned), np.float32)
         confidence = self.method.confidence(self.labels, self.feedback)
+        confidence[list(self.feedback.conflicts)] = 0
         confidence[self.feedback.confirmed()] = 1
         return confidence * assigned
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from imgrove.arrays import Ints
-from imgrove.clustering.feedback import Feedback
+from imgrove.clustering.feedback import Decisions, Feedback
 from imgrove.clustering.moves import Moves
 from imgrove.store.journal import Round
 
@@ -51,20 +51,48 @@ class Timeline:
     def redoable(self, author: str) -> list[Round]:
         return [own for own in self.undone if own.author == author]
 
+    def heir(self, cluster: int) -> int:
+        """The cluster itself, or the one that it has been merged into."""
+        return self._heirs.get(cluster, cluster)
+
+    def resolved(self, decisions: Decisions) -> Decisions:
+        """A colleague's round names clusters as they were before any merge of ours.
+
+        So it stays right when that merge is undone.
+        """
+        if not (heirs := self._heirs):
+            return decisions
+        merges = ((self.heir(a), b, images) for a, b, images in decisions.merges if b not in heirs)
+        return decisions._replace(
+            merges=tuple(merge for merge in merges if merge[0] != merge[1]),
+            anchors=tuple((self.heir(c), images) for c, images in decisions.anchors),
+            records=tuple(
+                r._replace(cluster=heirs[r.cluster]) if r.cluster in heirs else r
+                for r in decisions.records
+            ),
+            names=tuple(pair for pair in decisions.names if pair[0] not in heirs),
+            junk=tuple(pair for pair in decisions.junk if pair[0] not in heirs),
+        )
+
     def _clear(self) -> None:
+        self._heirs: dict[int, int] = {}
         self.labels: Ints = np.empty(0, np.int32)
         self.feedback = Feedback()
         self.clusters: set[int] = set()  # including those that are empty for now
 
     def _apply(self, round_: Round) -> None:
         """Another person's round may build on one that was since undone, or redone, beneath it."""
-        decisions, labels = round_.decisions, round_.moves.applied_to(self.labels)
+        decisions, labels = self.resolved(round_.decisions), round_.moves.applied_to(self.labels)
+        if self._heirs and (stale := np.isin(labels, list(self._heirs))).any():
+            labels[stale] = list(map(self.heir, labels[stale].tolist()))
         self.feedback.apply(decisions)
         self.feedback.results.append(round_.moves)
         self.clusters.update(round_.created, (record.cluster for record in decisions.records))
         for kept, absorbed, _ in decisions.merges:
             labels[labels == absorbed] = kept
             self.clusters = self.clusters - {absorbed} | {kept}
+            self._heirs = {a: kept if b == absorbed else b for a, b in self._heirs.items()}
+            self._heirs[absorbed] = kept
         self.labels = labels
 
 

@@ -103,7 +103,7 @@ class Tracker:
         assert state
         labels = change.labels
         if change.created:  # an image that fitted no cluster may fit the new one
-            feedback = state.feedback.after(change.decisions)
+            feedback = state.feedback.after(self._timeline.resolved(change.decisions))
             labels = with_arrivals(labels, feedback, state.method, state.members)
         moves = Moves.between(self._timeline.labels, state.journalled(labels))
         round_ = Round(action, moves, change.decisions, change.created, **extras)

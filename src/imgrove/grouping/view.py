@@ -16,6 +16,7 @@ from imgrove.contents import Contents
 from imgrove.errors import InputError
 from imgrove.files import PathLike, absolute
 from imgrove.grouping.audit import estimates
+from imgrove.grouping.starting import corrections_in
 from imgrove.grouping.state import with_arrivals
 from imgrove.grouping.tracker import Tracker
 from imgrove.metadata.selection import selected
@@ -24,6 +25,8 @@ from imgrove.store.journal import author
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from imgrove.exchange.labels import Labels
 
 
 class Cluster(NamedTuple):
@@ -162,6 +165,17 @@ class GroupingView:
             Conflict(i, int(state.labels[i]), *own) for i, own in state.feedback.conflicts.items()
         ]
 
+    def read_corrections(self, source: Any, column: str | None = None) -> "Labels":
+        """Labels for `assign`. From an export, only the rows renamed or newly marked confirmed."""
+        from imgrove.exchange.labels import Labels, read_labels
+
+        if not (given := read_labels(self._contents, source, column)).exported:
+            return given
+        state, changed = self._tracker.state(), Labels(unmatched=given.unmatched)
+        for image, name in corrections_in(given.exported, state.labels, state.feedback):
+            changed.add(image, name, f"image {image}")
+        return changed
+
     def unassigned(self) -> Ints:
         """The ids of its images that are unlike every cluster, or excluded from all."""
         state = self._tracker.state()
@@ -216,6 +230,7 @@ class GroupingView:
         depth: int | None = None,
         link: str = "copy",
         originals: bool = False,
+        using: str | None = None,
     ) -> int:
         """Write "csv", "parquet", "vectors" or "folders", and return how many files it covers.
 
@@ -232,8 +247,9 @@ class GroupingView:
             raise InputError(f"min_confidence is from 0 to 1, not {least:g}.")
         table = table[(table["confidence"] >= least) & (table["confirmed"] | (not confirmed))]
         table = table[~table["junk"].astype(bool)] if format == "folders" else for_export(table)
-        options: dict[str, Any] = {"using": self.using, "link": link, "originals": originals}
-        return export_files(self._contents, table, target, format, **options)
+        options: dict[str, Any] = {"link": link, "originals": originals}
+        using = using or self.using
+        return export_files(self._contents, table, target, format, using=using, **options)
 
     def _suspects(self, *, stale_rounds: int = 0) -> Suspects:
         """Among the hinted images that are there, and not yet judged."""

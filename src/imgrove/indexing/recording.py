@@ -1,5 +1,7 @@
 """Gives ids to what was read, and writes it to the store."""
 
+from functools import cached_property
+
 from imgrove.arrays import Bools
 from imgrove.indexing.shards import Page, Task
 from imgrove.store.caches import SpaceCache
@@ -15,8 +17,16 @@ class Recorder:
         self._store, self._catalogue = store, store.catalogue
         self._caches, self._described = caches, described
         self._known = self._catalogue.image_count()
-        latest = self._catalogue.image(self._known - 1)
-        self._batch, self.edited = latest.batch + 1 if latest else 1, 0
+        self._edits: dict[int, list[int]] = {}  # old image -> the new ones in its files
+        self._moved: set[int] = set()  # known images that turned up in another file
+
+    @cached_property
+    def _batch(self) -> int:
+        return self._catalogue.latest_batch() + 1
+
+    @property
+    def edited(self) -> int:
+        return sum(map(len, self._edits.values()))
 
     def commit(self, outcomes: list[tuple[Task, list[Page]]]) -> None:
         """Caches go first, so that the catalogue never lists an image that they lack."""
@@ -29,7 +39,9 @@ class Recorder:
                     image, earlier = self._identify(task.file.path, page)
                     if image is None:
                         image = fresh.setdefault(page.digest, first_new + len(fresh))
-                    if earlier not in (None, image):
+                    if image < self._known and earlier != image:
+                        self._moved.add(image)
+                    elif earlier is not None and earlier != image:
                         edits.append((earlier, image))
                     if page.facts:
                         images.append(ImageRow(image, page.digest, *page.facts, self._batch))
@@ -57,8 +69,12 @@ class Recorder:
                 self._catalogue.put_image(row)
             for old, new in edits:
                 self._catalogue.put_edit(old, new)
+                self._edits.setdefault(old, []).append(new)
+            # An image that moved was not edited, whichever of its two paths was read first.
+            for old in self._edits.keys() & self._moved:
+                for new in self._edits.pop(old):
+                    self._catalogue.drop_edit(new)
             self._catalogue.put_files(files)
-        self.edited += len(edits)
 
     def _identify(self, path: str, page: Page) -> tuple[int | None, int | None]:
         """The known image that a page is, by its bytes or else by its pixels; and what it was."""

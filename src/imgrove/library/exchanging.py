@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from imgrove import checks
-from imgrove.errors import InputError
+from imgrove.errors import InputError, ModelUnavailableError
 from imgrove.features import SPACES
 from imgrove.files import PathLike, absolute
 from imgrove.grouping.restoring import Imported, import_backup
@@ -24,7 +25,7 @@ class Exchanging(IndexedImages):
         """Add columns from a CSV, Parquet file or data frame, joined by path.
 
         Or it joins `on` another column of the files, by its own column `key` or one of that name.
-        A later table overrules an earlier one, and one of the same content changes nothing.
+        A later table overrules an earlier one. Rows stay with their images when files move.
         """
         from imgrove.exchange.importing import add_table
 
@@ -82,8 +83,12 @@ class Exchanging(IndexedImages):
         backup = read_backup(absolute(source))
         needed = [own.settings["using"] for own in backup.groupings]
         missing = [name for name in needed if name in SPACES and name not in self.features]
-        if self.folder and (missing or not len(self)):
-            self.update(missing)
+        if self.folder:
+            for name in dict.fromkeys(missing):
+                with suppress(ModelUnavailableError):  # only its groupings are skipped
+                    self.update([name])
+            if not len(self):
+                self.update([])
         return import_backup(self._contents, backup)
 
     def export(

@@ -126,7 +126,12 @@ class IndexedImages:
         if isinstance(progress, bool):
             progress = ProgressLine() if progress else lambda done, total: None
         with self._store.indexing():
-            return Indexer(self._store, self.folder, spaces).run(progress, executor, first)
+            report = Indexer(self._store, self.folder, spaces).run(progress, executor, first)
+        if report.read and self._store.tables.added():
+            from imgrove.metadata.columns import bind_tables
+
+            bind_tables(self._contents)
+        return report
 
     def relocate(self, folder: PathLike) -> None:
         """Point the library at its folder's new place. Nothing is described again."""

@@ -9,7 +9,8 @@ import pandas as pd
 
 from imgrove.contents import Contents
 from imgrove.errors import InputError
-from imgrove.metadata.joining import keyed, matching_rows
+from imgrove.metadata.binding import bound, rows_for
+from imgrove.metadata.joining import plain_key
 from imgrove.store.tables import StoredTable
 
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
@@ -24,9 +25,16 @@ OWN = (
 
 def files_table(contents: Contents) -> pd.DataFrame:
     """A row for each file that is there, or each page of it. Shared, so never change it."""
-    return contents.kept(
-        "table", lambda: with_added(own_columns(contents), contents.store.tables.added())
-    )
+    return contents.kept("table", lambda: with_added(contents, contents.store.tables.added()))
+
+
+def bind_tables(contents: Contents) -> None:
+    """Note which images the rows have met, before their files move again."""
+    files, store = _present_files(contents), contents.store
+    with store.catalogue.transaction():
+        for table in store.tables.added():
+            if len((now := bound(table, files, store.catalogue.edits())).bound) > len(table.bound):
+                store.tables.put(now)
 
 
 def own_columns(contents: Contents) -> pd.DataFrame:
@@ -66,15 +74,22 @@ def own_columns(contents: Contents) -> pd.DataFrame:
     return table.loc[table["id"] < len(contents), [*OWN, "present"]].reset_index(drop=True)
 
 
-def with_added(own: pd.DataFrame, tables: list[StoredTable]) -> pd.DataFrame:
-    """The present files. A renamed one keeps what a table said about its earlier path."""
-    table = own.copy()
+def _present_files(contents: Contents) -> pd.DataFrame:
+    table = own_columns(contents)
+    return table[table.pop("present")].reset_index(drop=True)
+
+
+def with_added(contents: Contents, tables: list[StoredTable]) -> pd.DataFrame:
+    """The present files. A column that holds text in any table is text throughout."""
+    table, edits = _present_files(contents), contents.store.catalogue.edits()
+    texts = {"split"} | {
+        name
+        for added in tables
+        for name, values in added.columns.items()
+        if name != added.key and any(isinstance(value, str) for value in values)
+    }
     for added in tables:
-        given = added.columns[added.key]
-        rows = pd.Series(matching_rows(keyed(table, added.key), given, added.key), dtype=float)
-        rows[rows < 0] = np.nan
-        rows = rows.fillna(rows.where(~table["present"]).groupby(table["id"]).transform("first"))
-        found = rows.notna().to_numpy()
+        rows = np.array(rows_for(added, table, edits), int)
         for name, values in added.columns.items():
             if name != added.key:
                 column = (
@@ -82,9 +97,11 @@ def with_added(own: pd.DataFrame, tables: list[StoredTable]) -> pd.DataFrame:
                     if name in table
                     else np.full(len(table), None)
                 )
-                column[found] = np.array(values, object)[rows[found].astype(int)]
+                if name in texts:
+                    values = [v if isinstance(v, str | None) else plain_key(v) for v in values]
+                column[rows >= 0] = np.array(values, object)[rows[rows >= 0]]
                 table[name] = as_column([None if pd.isna(v) else v for v in column])
-    return table[table.pop("present")].reset_index(drop=True)
+    return table
 
 
 def as_column(values: list[Any]) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import ast
 import operator
+import re
 from collections.abc import Mapping
 from functools import reduce
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 
 from imgrove.arrays import Bools
 from imgrove.errors import InputError
+from imgrove.metadata.joining import plain_key
 
 MAX_LENGTH = 100_000
 COMPARISONS = {
@@ -21,6 +23,9 @@ COMPARISONS = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+PERIODS = {4: "Y", 7: "M", 10: "D"}  # by the length of a date
+DATE, TIME = re.compile(r"\d{4}(-\d\d){0,2}"), re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
+NUMERAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 EXAMPLE = """site == 'Bay 2' and depth >= 10 and extension in ['jpg', 'png']"""
 
 
@@ -78,15 +83,40 @@ def _compare(left: Any, op: ast.cmpop, right: Any) -> Bools:
     if type(op) not in COMPARISONS or value is None:
         raise ValueError
     known = column.notna() & (value.notna() if isinstance(value, pd.Series) else True)
-    value = value[known] if isinstance(value, pd.Series) else _like(column, value)
-    result, sides = np.zeros(len(column), bool), (column[known], value)
+    if isinstance(value, pd.Series):
+        sides = column[known], value[known]
+    else:
+        sides = _by_date(column[known], value) or (column[known], _like(column, value))
+    result = np.zeros(len(column), bool)
     result[known] = COMPARISONS[type(op)](*(sides if column is left else sides[::-1]))
     return result
 
 
 def _among(column: pd.Series, values: list[Any]) -> Bools:
-    found = column.isin([_like(column, value) for value in values if value is not None])
-    return (found | (column.isna() & any(value is None for value in values))).to_numpy(bool)
+    found, plain = column.isna() & any(value is None for value in values), []
+    # Tables may disagree on a column's type, and then its numbers have become text.
+    numerals = not all(isinstance(value, str | None) for value in values) and any(
+        isinstance(cell, str) and NUMERAL.fullmatch(cell) for cell in column.unique()
+    )
+    for value in values:
+        if dates := _by_date(column, value):
+            found |= dates[0] == dates[1]
+        elif value is not None:
+            plain.append(plain_key(value) if numerals else _like(column, value))
+    return (found | column.isin(plain)).to_numpy(bool)
+
+
+def _by_date(column: pd.Series, value: Any) -> tuple[pd.Series, Any] | None:
+    """A date is the whole day, month or year, so times are cut down to it. Else None."""
+    if isinstance(value, pd.Series) or not DATE.fullmatch(date := str(value)):
+        return None
+    if column.dtype.kind == "M":
+        period = PERIODS[len(date)]
+        return column.dt.to_period(period), _like(column, value).to_period(period)
+    first = next((cell for cell in column if cell is not None), None)
+    if isinstance(first, str) and TIME.match(first):  # as an added table holds its times
+        return column.map(lambda cell: cell and cell[: len(date)]), date
+    return None
 
 
 def _like(column: pd.Series, value: Any) -> Any:
@@ -107,7 +137,8 @@ def _like(column: pd.Series, value: Any) -> Any:
 
 
 def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | set | np.ndarray | range) else [value]
+    many = isinstance(value, list | tuple | set | np.ndarray | pd.Series | range)
+    return list(value) if many else [value]
 
 
 def _column(table: pd.DataFrame, name: Any) -> pd.Series:

@@ -36,6 +36,8 @@ class Backup(NamedTuple):
     aliases: list[tuple[bytes, int]]
     groupings: list[SavedGrouping]
     tables: list[StoredTable]
+    pixels: list[bytes | None]  # these two by image id as well
+    batches: list[int]
 
 
 def write_backup(database_path: Path, target: Path) -> None:
@@ -51,6 +53,8 @@ def write_backup(database_path: Path, target: Path) -> None:
             "aliases": aliases,
             "groupings": groupings,
             "tables": Tables(database).all(),
+            "pixels": [own and own.hex() for own in catalogue.pixel_hashes()],
+            "batches": catalogue.batches(),
         }
         digests = b"".join(catalogue.digests())
     with replacing(target) as file, zipfile.ZipFile(file, "w") as archive:
@@ -71,6 +75,8 @@ def read_backup(path: Path) -> Backup:
             [(bytes.fromhex(digest), image) for digest, image in work["aliases"]],
             [SavedGrouping(a, b, c, list(map(_unpacked, d))) for a, b, c, d in work["groupings"]],
             [StoredTable(*table) for table in work["tables"]],
+            [bytes.fromhex(own) if own else None for own in work["pixels"]],
+            work["batches"],
         )
     except (OSError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError) as error:
         reason = getattr(error, "strerror", None) or "it is damaged, or no backup of imgrove's"
@@ -105,9 +111,8 @@ class AutomaticBackups:
         if timer := self._timer:
             self._timer = None
             timer.cancel()
-            with suppress(
-                OSError, StoreError
-            ):  # the journal itself is safe, and reports a full disk
+            # The journal itself is safe, and reports a full disk.
+            with suppress(OSError, StoreError):
                 self.write(date.today().isoformat())
                 for old in sorted(self.folder.glob(f"????-??-??{SUFFIX}"))[:-KEPT_DAYS]:
                     old.unlink()

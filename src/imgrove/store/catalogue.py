@@ -88,7 +88,11 @@ class Catalogue:
         return self._value(sql, digest)
 
     def image_at(self, path: str, page: int) -> int | None:
-        sql = "SELECT image FROM files WHERE path = ? AND page = ?"
+        """What the file held last, unless that image has moved away since."""
+        sql = (
+            "SELECT image FROM files AS own WHERE path = ? AND page = ? AND (present OR "
+            "NOT EXISTS (SELECT 1 FROM files WHERE image = own.image AND present))"
+        )
         return self._value(sql, os.fsencode(path), page)
 
     def image_like(self, pixels: bytes, path: str) -> int | None:
@@ -102,6 +106,18 @@ class Catalogue:
 
     def digests(self) -> list[bytes]:
         return self._column("SELECT digest FROM images ORDER BY id")
+
+    def pixel_hashes(self) -> list[bytes | None]:
+        return self._column("SELECT pixels FROM images ORDER BY id")
+
+    def batches(self) -> list[int]:
+        return self._column("SELECT batch FROM images ORDER BY id")
+
+    def latest_batch(self) -> int:
+        return self._value("SELECT coalesce(max(batch), 0) FROM images")
+
+    def set_batches(self, batches: Iterable[int]) -> None:
+        self._database.write_many("UPDATE images SET batch = ?2 WHERE id = ?1", enumerate(batches))
 
     def aliases(self) -> list[tuple[bytes, int]]:
         """Further digests of images, from files whose metadata was rewritten."""
@@ -170,6 +186,9 @@ class Catalogue:
 
     def put_edit(self, old: int, new: int) -> None:
         self._database.query("INSERT OR REPLACE INTO edits VALUES (?, ?)", new, old)
+
+    def drop_edit(self, new: int) -> None:
+        self._database.query("DELETE FROM edits WHERE new = ?", new)
 
     def put_files(self, files: list[FileRow]) -> None:
         """These rows replace all the pages of their paths."""

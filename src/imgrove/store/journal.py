@@ -14,7 +14,7 @@ from imgrove.clustering.moves import Moves
 from imgrove.errors import StoreError
 from imgrove.store.database import Database
 
-EXTRAS = ("created", "estimate", "target", "sources", "twins")
+EXTRAS = ("created", "estimate", "target", "sources", "twins", "originals")
 
 
 class Round(NamedTuple):
@@ -26,6 +26,7 @@ class Round(NamedTuple):
     target: str = ""  # the round that an undo or a redo is about
     sources: Sequence[str] = ()  # the colleague's rounds that an import took in
     twins: Sequence[tuple[int, str]] = ()  # (cluster, what the colleague's journal calls it)
+    originals: Sequence[tuple[int, str]] = ()  # (image, its first label), from an export
     uid: str = ""  # these three are filled in when it is appended
     author: str = ""
     time: str = ""
@@ -66,6 +67,10 @@ class Journal:
         """A grouping's unique id and settings."""
         rows = self._database.query("SELECT uid, settings FROM groupings WHERE name = ?", name)
         return (rows[0][0], json.loads(rows[0][1])) if rows else None
+
+    def name_of(self, uid: str) -> str | None:
+        rows = self._database.query("SELECT name FROM groupings WHERE uid = ?", uid)
+        return rows[0][0] if rows else None
 
     def has_work(self, name: str) -> bool:
         found = self.find(name)

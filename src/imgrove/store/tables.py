@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from imgrove.store.database import Database
@@ -13,6 +14,8 @@ class StoredTable(NamedTuple):
     name: str
     key: str  # the column by which it joins the files
     columns: dict[str, list[Any]]
+    bound: Sequence[tuple[int, int, str]] = ()  # (image, its row, the key that its file had then)
+    time: float = 0  # a later table overrules an earlier one, in whichever library it was added
 
 
 class Tables:
@@ -20,7 +23,7 @@ class Tables:
         self._database = database
 
     def put(self, table: StoredTable) -> None:
-        content = zlib.compress(json.dumps(table.columns).encode(), 1)
+        content = zlib.compress(json.dumps(table[2:]).encode(), 1)
         self._database.query("INSERT OR REPLACE INTO tables VALUES (?, ?, ?)", *table[:2], content)
 
     def all(self) -> list[StoredTable]:
@@ -35,4 +38,5 @@ class Tables:
     def _read(self, condition: str, *values: str) -> list[StoredTable]:
         sql = f"SELECT * FROM tables WHERE {condition} ORDER BY rowid"
         rows = self._database.query(sql, *values)
-        return [StoredTable(row[0], row[1], json.loads(zlib.decompress(row[2]))) for row in rows]
+        tables = [StoredTable(a, b, *json.loads(zlib.decompress(rest))) for a, b, rest in rows]
+        return sorted(tables, key=lambda table: table.time)
