@@ -64,3 +64,26 @@ def test_links_choose_between_two_ways_to_cluster(entries):
 def test_bad_links_are_refused(links, message):
     with pytest.raises(ValueError, match=message):
         ConstrainedClustering(2).fit(np.eye(20), **links)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+@pytest.mark.parametrize("outlier", [99999, -1e12])
+def test_an_outlier_leaves_the_other_rows_their_clusters(estimator, outlier):
+    vectors, classes = blobs(classes=3)
+    vectors[0, 0], classes[0] = outlier, 3
+    fitted = clone(estimator).set_params(n_clusters=4).fit(vectors)
+    assert v_measure_score(classes, fitted.labels_) == pytest.approx(1)
+    np.testing.assert_array_equal(fitted.predict(vectors), fitted.labels_)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1e9), (1e-25, 0)])
+def test_data_may_lie_far_from_zero_or_be_tiny(scale, offset):
+    vectors, classes = blobs(classes=3)
+    moved, streamed = vectors.astype(float) * scale + offset, clone(ESTIMATORS[0])
+    for batch in np.split(moved, [1, 50]):
+        streamed.partial_fit(batch)
+    for fitted in (streamed, *(clone(estimator).fit(moved) for estimator in ESTIMATORS)):
+        labels = fitted.predict(moved)
+        assert v_measure_score(classes, labels) == pytest.approx(1)
+        means = [vectors[labels == cluster].mean(axis=0) for cluster in range(3)]
+        np.testing.assert_allclose((fitted.cluster_centers_ - offset) / scale, means, atol=1e-4)

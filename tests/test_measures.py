@@ -9,6 +9,7 @@ from scipy.spatial.distance import euclidean
 from scipy.stats import entropy
 from sklearn.metrics import silhouette_score
 
+from imgrove.errors import InputError
 from imgrove.measures import external_measures, internal_measures
 
 seeds = st.integers(0, 10**6)
@@ -73,3 +74,29 @@ def test_what_is_undefined_is_nan_and_what_does_not_fit_is_refused():
     assert np.isnan(external_measures([0, 0], [1, 1])["gamma"])
     with pytest.raises(ValueError, match="one label for each of 3"):
         external_measures([0, 1, 2], [0, 1])
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1e9), (1e-25, 0)])
+def test_internal_measures_follow_the_datas_place_and_size(scale, offset):
+    points, labels = blobs(30, 4, width=3, spread=0.6)
+    plain = internal_measures(points, labels, sigma=1)
+    moved = internal_measures(points.astype(float) * scale + offset, labels, sigma=scale)
+    powers = {"homogeneity": 1, "separation": 1, "hubert": 2}
+    assert {k: v / scale ** powers.get(k, 0) for k, v in moved.items()} == pytest.approx(
+        plain, rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("bad", [[0, 1, None], [0, 1, np.nan], [0, [1, 2], 3], [0, 1], None])
+def test_bad_labels_are_refused(bad):
+    for arguments in ((bad, [0, 1, 1]), ([0, 1, 1], bad)):
+        with pytest.raises(InputError):
+            external_measures(*arguments)
+
+
+def test_bad_parameters_are_refused():
+    for name, value in (("sigma", 0), ("sigma", np.nan), ("beta", 7), ("seed", -1)):
+        with pytest.raises(InputError, match=name):
+            internal_measures(np.eye(3), [0, 1, 1], **{name: value})
+    with pytest.raises(InputError, match="beta"):
+        external_measures([0, 1], [0, 1], beta=-1)

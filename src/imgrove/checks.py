@@ -73,6 +73,12 @@ def weight(value: Any, what: str) -> float:
     return float(value)
 
 
+def fraction(value: Any, what: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{what} must be from 0 to 1, not {value!r}.")
+    return float(value)
+
+
 def name(value: Any, what: str, longest: int = MAX_NAME_LENGTH) -> str:
     if not isinstance(value, str) or not 0 < len(value.strip()) <= longest:
         raise InputError(f"{what} must be text of 1 to {longest} characters.")
@@ -89,6 +95,11 @@ def options(given: dict[str, Any], make: Any, method: str) -> None:
 
 def vectors(values: Any) -> Floats:
     """(n, d) float32, copied only if need be."""
+    return np.ascontiguousarray(matrix(values), np.float32)
+
+
+def matrix(values: Any) -> Floats:
+    """(n, d) finite numbers, in the precision that they came in."""
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -100,4 +111,4 @@ def vectors(values: Any) -> Floats:
     if not (float(array.min()) > -MAX_MAGNITUDE and float(array.max()) < MAX_MAGNITUDE):
         row = int((~(np.abs(array, dtype=float) < MAX_MAGNITUDE)).any(axis=1).argmax())
         raise InputError(f"Vector {row} holds NaN, infinity or a value beyond {MAX_MAGNITUDE:g}.")
-    return np.ascontiguousarray(array, np.float32)
+    return array

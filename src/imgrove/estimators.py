@@ -21,6 +21,7 @@ from imgrove.index.cftree import CFTree, default_entries
 from imgrove.numerics.distances import nearest_centre
 from imgrove.numerics.kmeans import centres_of, kmeans
 from imgrove.numerics.summaries import Summaries
+from imgrove.numerics.units import Units
 
 STREAMED_ENTRIES, BRANCHING = 2048, 64
 
@@ -34,13 +35,19 @@ class _Clusterer(ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> Ints:
         """(n,) the nearest centre of each row."""
         check_is_fitted(self)
-        return nearest_centre(self._checked(X, reset=False), self.cluster_centers_)
+        return self._nearest(self._checked(X, reset=False))
+
+    def _nearest(self, points: Floats) -> Ints:
+        return nearest_centre(points, self._units.applied(self.cluster_centers_))
 
     def _checked(self, X: Any, *, reset: bool) -> Floats:
         checks.whole_number(self.n_clusters, "n_clusters", 1)
         if self.n_entries is not None:
             checks.whole_number(self.n_entries, "n_entries", self.n_clusters)
-        return checks.vectors(validate_data(self, X, dtype=np.float32, reset=reset))
+        rows = checks.matrix(validate_data(self, X, dtype=[np.float64, np.float32], reset=reset))
+        if reset:
+            self._units = Units.of(rows)
+        return self._units.applied(rows)
 
     def _all_rows(self, X: Any) -> Floats:
         points = self._checked(X, reset=True)
@@ -85,11 +92,9 @@ class TreeClustering(_Clusterer):
         self.tree_.entry_of = self.tree_.entry_of[:0].copy()  # no row is remembered
         counts, means, _ = self.tree_.entries
         labels = first_clusters(means, counts, self.n_clusters, self._rng())
-        self.subcluster_centers_, self.cluster_centers_ = (
-            means.copy(),
-            centres_of(means, labels, counts),
-        )
-        self.labels_ = nearest_centre(points, self.cluster_centers_)
+        self.subcluster_centers_ = self._units.undone(means.copy())
+        self.cluster_centers_ = self._units.undone(centres_of(means, labels, counts))
+        self.labels_ = self._nearest(points)
         return self
 
 
@@ -138,7 +143,7 @@ class ConstrainedClustering(_Clusterer):
         )
         labels, centres = min(ends, key=lambda end: objective(entries, penalties, end[0]))
         used, self.labels_ = np.unique(labels[entry_of], return_inverse=True)
-        self.cluster_centers_ = centres[used]
+        self.cluster_centers_ = self._units.undone(centres[used])
         return self
 
 

@@ -11,6 +11,7 @@ from imgrove.arrays import Floats, Ints
 from imgrove.errors import InputError
 from imgrove.numerics.distances import blocks, squared_distances, squared_norms
 from imgrove.numerics.summaries import summarise
+from imgrove.numerics.units import Units
 
 MAX_PAIRED = 4096  # measures over all pairs take a random sample of so many vectors
 
@@ -23,13 +24,17 @@ def internal_measures(
     `sigma` is the width of the Gaussian separation, and `beta` the weight of compactness
     against it in the overall quality.
     """
-    points = checks.vectors(vectors)
+    beta, seed = checks.fraction(beta, "beta"), checks.whole_number(seed, "seed")
+    if not checks.weight(sigma, "sigma"):
+        raise InputError("sigma must be more than 0.")
+    units = Units.of(given := checks.matrix(vectors))
+    points = units.applied(given)
     own = _numbered(labels, len(points))
     clusters = summarise(points, own, k := int(own.max()) + 1)
     whole = clusters.pooled(np.zeros(k, int), 1)
     parts = blocks(*points.shape)
     reach = sum(np.sqrt(squared_norms(points[p] - clusters.means[own[p]])).sum() for p in parts)
-    gaps = np.sqrt(squared_distances(clusters.means, clusters.means), dtype=float)
+    gaps = units.scale * np.sqrt(squared_distances(clusters.means, clusters.means), dtype=float)
     np.fill_diagonal(gaps, 0)
     a, b = np.triu_indices(k, 1)
     pairs = clusters.counts[a] * clusters.counts[b]
@@ -38,15 +43,15 @@ def internal_measures(
     first, second = np.triu_indices(len(rows), 1)
     between = np.sqrt(squared_distances(points[rows], points[rows]), dtype=float)
     np.fill_diagonal(between, 0)
-    p, q = between[first, second], gaps[own[rows[first]], own[rows[second]]]
+    p, q = units.scale * between[first, second], gaps[own[rows[first]], own[rows[second]]]
     silhouette = np.nan
     if 1 < len(np.unique(own[rows])) < len(rows):
         silhouette = metrics.silhouette_score(between, own[rows], metric="precomputed")
     compactness = _ratio(np.sqrt(clusters.variances).mean(), np.sqrt(whole.variances[0]))
-    gaussian = _ratio(np.exp(-(gaps[a, b] ** 2) / (2 * sigma**2)).sum(), len(a))
+    gaussian = _ratio(np.exp(-((gaps[a, b] / sigma) ** 2) / 2).sum(), len(a))
     hubert = _ratio(p @ q, len(p))
     return {
-        "homogeneity": _ratio(reach, len(points)),
+        "homogeneity": units.scale * _ratio(reach, len(points)),
         "compactness": compactness,
         "separation": _ratio(pairs @ gaps[a, b], pairs.sum()),
         "gaussian_separation": gaussian,
@@ -61,8 +66,8 @@ def internal_measures(
 
 def external_measures(classes: Any, labels: Any, *, beta: float = 0.5) -> dict[str, float]:
     """Equations 3.32 to 3.62. `beta` weighs cluster entropy against class entropy."""
-    own = _numbered(labels, np.size(classes))
-    truth = _numbered(classes, len(own))
+    beta, truth = checks.fraction(beta, "beta"), _numbered(classes)
+    own = _numbered(labels, len(truth))
     table = metrics.cluster.contingency_matrix(truth, own)
     class_sizes, cluster_sizes = table.sum(axis=1, keepdims=True), table.sum(axis=0)
     cluster_entropy = entr(table / cluster_sizes).sum(axis=0) @ cluster_sizes / len(own)
@@ -86,10 +91,17 @@ def external_measures(classes: Any, labels: Any, *, beta: float = 0.5) -> dict[s
     }
 
 
-def _numbered(labels: Any, rows: int) -> Ints:
-    if np.shape(labels) != (rows,) or not rows:
-        raise InputError(f"Expected one label for each of {rows} rows, not {np.shape(labels)}.")
-    return np.unique(labels, return_inverse=True)[1]
+def _numbered(labels: Any, rows: int | None = None) -> Ints:
+    try:
+        names, numbers = np.unique(array := np.asarray(labels), return_inverse=True)
+        missing = any(name is None or name != name for name in names.tolist())
+    except (TypeError, ValueError):
+        missing = True
+    if missing:
+        raise InputError("Labels must be all numbers or all text, with none missing.")
+    if array.shape != (rows := rows or array.size,) or not rows:
+        raise InputError(f"Expected one label for each of {rows} rows, not {array.shape}.")
+    return numbers
 
 
 def _ratio(above: Any, below: Any) -> float:

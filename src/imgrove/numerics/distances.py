@@ -46,9 +46,19 @@ def squared_norms(points: Floats) -> Floats:
     return np.einsum("ij,ij->i", points, points)
 
 
+def middle(points: Floats) -> Floats:
+    """(d,) the median of a few rows: an origin that, unlike the mean, no outlier drags away."""
+    rows = np.sort(points[:: 1 + len(points) // 10], axis=0)
+    if not len(rows):
+        return np.zeros(points.shape[1], np.float32)
+    low, high = rows[(len(rows) - 1) // 2], rows[len(rows) // 2]
+    nearer_zero = np.minimum(np.maximum(low, 0), high)  # of two rows, one may be the outlier
+    return nearer_zero if rows.dtype.kind == "f" else nearer_zero.astype(float)
+
+
 def squared_distances(a: Floats, b: Floats) -> Floats:
     """(len(a), len(b)) distances, by one matrix product."""
-    origin = b.mean(axis=0)  # far from zero, the expansion below would cancel
+    origin = middle(b)  # far from zero, the expansion below would cancel
     a, b = a - origin, b - origin
     result = a @ (-2 * b.T)
     result += squared_norms(a)[:, None]
@@ -62,7 +72,7 @@ def nearest_centre(points: Floats, centres: Floats) -> Ints:
     With c' = c - o for any origin o, the nearest centre maximises x·c' - (o·c' + |c'|²/2),
     which is accurate far from zero without a centred copy of the points.
     """
-    origin = centres.mean(axis=0)
+    origin = middle(centres)
     shifted = (centres - origin).astype(np.float32)
     offset = shifted @ origin + squared_norms(shifted) / 2
     nearest = np.empty(len(points), np.int32)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from imgrove.arrays import Floats, Ints
-from imgrove.numerics.distances import nearest_centre, squared_distances_to, squared_norms
+from imgrove.numerics.distances import middle, nearest_centre, squared_distances_to, squared_norms
 from imgrove.numerics.summaries import read_only, summarise
 
 
@@ -45,7 +45,7 @@ def _spread_seeds(
     points: Floats, weights: Floats, k: int, rng: np.random.Generator, greedy: bool
 ) -> Floats:
     """k-means++ draws by squared distance. Greedy, it keeps the best of a few draws."""
-    centred = read_only(points - points.mean(axis=0))
+    centred = read_only(points - middle(points))
     norms = squared_norms(centred)
     chosen = [int(rng.choice(len(points), p=weights / weights.sum()))]
     gaps = squared_distances_to(centred, centred[chosen[0]])

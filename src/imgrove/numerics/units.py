@@ -1,0 +1,35 @@
+"""An origin and a scale at which float32 keeps the differences between rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from imgrove import checks
+from imgrove.arrays import Floats
+from imgrove.numerics.distances import middle
+
+SAMPLE = 256
+FAR, TINY = 64, 1e-6  # an origin, in spreads; a spread whose powers come near to underflow
+
+
+class Units(NamedTuple):
+    origin: Floats | None = None  # None for ordinary data, which is not copied
+    scale: float = 1.0
+
+    @classmethod
+    def of(cls, rows: Floats) -> "Units":
+        sample = rows[:: 1 + len(rows) // SAMPLE].astype(float)
+        origin = middle(sample)
+        gaps, reach = np.abs(sample - origin).max(axis=1), np.abs(origin).max()
+        spread = float(np.median(gaps[gaps > 0])) if gaps.any() else min(reach, 1) or 1
+        if spread < TINY:
+            return cls(origin, spread)
+        return cls(origin if reach > FAR * spread else None)
+
+    def applied(self, rows: Floats) -> Floats:
+        if self.origin is None:
+            return np.ascontiguousarray(rows, np.float32)
+        return checks.vectors((rows - self.origin) / self.scale)
+
+    def undone(self, rows: Floats) -> Floats:
+        return rows if self.origin is None else rows.astype(float) * self.scale + self.origin
