@@ -193,3 +193,56 @@ def test_the_papers_experiments(tmp_path):
     assert all(ours[case]["stray"] < theirs[case]["stray"] for case in [("spiral", 1), ("sign", 1)])
     assert (ours["capsules", 1]["segments"], ours["capsules", 1]["adjusted_rand"]) == (9, 1)
     assert (tmp_path / "skeleton.png").exists()
+
+
+@pytest.mark.parametrize("radius", [0.3, 0.4, 0.45, 0.495])
+def test_a_filled_shape_may_cover_most_of_the_picture(radius):
+    disc = np.hypot(X - 0.5, Y - 0.5) < radius
+    square = np.maximum(abs(X - 0.5), abs(Y - 0.5)) < radius
+    for pixels in (~disc, disc, ~square, 200 - 150 * disc + 3 * NOISE):
+        assert not imgrove.skeleton(pixels).line_like
+
+
+def test_a_tightly_cropped_ring_has_its_skeleton_on_the_ink():
+    found = imgrove.skeleton(abs(np.hypot(X - 0.5, Y - 0.5) - 0.38) > 0.115)
+    assert found.line_like
+    assert abs(np.linalg.norm(found.points / 240 - 0.5, axis=1) - 0.38).max() < 0.03
+
+
+@pytest.mark.parametrize("margin", [4, 18])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_frame_or_a_desk_around_the_page_is_no_paper(margin, sign):
+    page = SCANS["clean"][margin:-margin, margin:-margin]
+    found = imgrove.skeleton(sign * np.pad(page, margin))
+    assert found.line_like
+    assert KDTree(along(found.segments)).query(TRUTH)[0].mean() < 1.5
+
+
+def test_a_body_with_limbs_is_not_line_like_but_a_drawing_with_a_blot_is():
+    limbs = [[(0, 2), (3, 4), (7, 4), (10, 1)], *([(x, 4), (x, 9)] for x in (3, 4, 6, 7))]
+    animal, blotted = written(limbs, pen=3), written(LETTERS["E"])
+    ImageDraw.Draw(animal).ellipse((65, 75, 175, 125), 0)
+    ImageDraw.Draw(blotted).ellipse((170, 32, 186, 48), 0)
+    assert not imgrove.skeleton(animal).line_like
+    assert imgrove.skeleton(blotted).line_like
+
+
+def test_crossing_strokes_join_and_stay_two_curves():
+    found = imgrove.skeleton(written([[(1, 1), (9, 9)], [(1, 9), (9, 1)]], pen=3))
+    assert (found.joins.tolist(), len(found.splines())) == ([[0, 1]], 2)
+    assert not len(imgrove.skeleton(written([[(1, 1), (9, 1)], [(5, 4), (5, 9)]])).joins)
+
+
+def test_masks_and_ink_that_differs_only_in_hue():
+    mask = np.uint8(INK)
+    coloured = np.uint8([(0, 130, 0), (255, 0, 0)])[mask]
+    for pixels in (mask, Image.fromarray(mask), np.dstack([0 * mask] * 3 + [mask]), coloured):
+        assert gaps(along(imgrove.skeleton(pixels).segments), TRUTH) < 1.5
+
+
+def test_a_sparse_arm_is_no_speckle():
+    dense, sparse = np.linspace((0, 0), (100, 0), 1000), np.linspace((0, 1), (0, 100), 100)
+    strays = np.random.default_rng(0).uniform(30, 100, (10, 2))
+    found = imgrove.skeleton(np.vstack([dense, sparse, strays]))
+    assert np.flatnonzero(found.labels < 0).tolist() == list(range(1100, 1110))
+    assert (len(found.segments), len(found.joins)) == (2, 1)

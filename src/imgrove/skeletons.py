@@ -49,7 +49,8 @@ def _image_of(array: np.ndarray) -> Image.Image:
             "Give a path, an image, an (h, w) or (h, w, channels) array of pixels, or (n, 2) "
             f"points, not {array.dtype} values of shape {array.shape}."
         )
-    if array.dtype != np.uint8:  # no range is implied, so its own extremes are black and white
+    # A mask, or any type but bytes, implies no range: its own extremes are black and white.
+    if array.dtype != np.uint8 or array.max() == 1:
         array = np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0)
         array = ((array - array.min()) * (255 / (np.ptp(array) or 1))).round().astype(np.uint8)
     return Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array)

@@ -16,6 +16,10 @@ CLUTTER = 0.15  # of the ink's strength: nine tenths of plain paper vary by less
 PEN, LEAST_EXTENT, MAX_ENLARGEMENT = 3.0, 96, 4
 ROUGH_EXTENT = 160  # for what is no line drawing
 SLENDER = 2.5  # the least area of line-like ink, in squares of its greatest width
+# A part wider than BULGE pens and BODY of the extent is a body, unless the ink's area is
+# OUTWEIGHED squares of its width: then it is a blot on a drawing.
+BULGE, BODY, OUTWEIGHED = 4, 1 / 16, 12
+PAGE = 0.8  # of a picture: more light than a disc can cover is a page, whatever its margin
 GRID = 24  # samples each way, to fit the light to
 
 
@@ -33,8 +37,8 @@ def centre_points(grey: Ints) -> Ink:
     strength = _departure_from_paper(grey)
     mask, width, line_like = _ink(strength)
     if mask.any() and not line_like:  # perhaps a sharp shadow was taken for ink
-        retried = _ink(_narrow_marks(grey))
-        if retried[2] and (retried[0] & ~_rim(mask)).sum() > retried[0].sum() / 2:
+        retried = _ink(_narrow_marks(grey), blots=False)
+        if retried[2] and _are_strokes(retried[0], mask):
             mask, width, line_like = retried
     if not mask.any():
         return Ink(np.empty((0, 2)), np.zeros(2), np.ones(2), True)
@@ -61,6 +65,8 @@ def _shrunk(values: Ints, factor: float) -> Ints:
 def _departure_from_paper(grey: Floats) -> Floats:
     """Positive on ink, dark or light. The paper is a smooth surface that fits most samples."""
     samples = cv2.resize(grey, (GRID, GRID), interpolation=cv2.INTER_NEAREST_EXACT).ravel()
+    if (margin := _margin(grey, samples)) is not None:
+        return grey - margin if samples.mean() > margin else margin - grey
     terms, paper = _cubic_terms(), np.full(GRID * GRID, np.median(samples))
     for _ in range(3):
         errors = np.abs(samples - paper)
@@ -71,11 +77,38 @@ def _departure_from_paper(grey: Floats) -> Floats:
     return _towards_ink(grey, cv2.resize(light, grey.shape[::-1]))
 
 
+def _margin(grey: Floats, samples: Floats) -> float | None:
+    """The paper's level if it shows along the border, around ink that covers most samples."""
+    border = _border(grey)
+    level, usual = _quantile(border, 0.5), _quantile(samples, 0.5)
+    if abs(usual - level) <= FAINT + 6 * _quantile(np.abs(border - level), 0.5):
+        return None
+    # A dark border may as well be a frame, or a letter that is cropped to its ink.
+    half = (level + usual) / 2
+    surrounds = (border < half).mean() > 0.9 and (samples > half).mean() < PAGE
+    if level < usual and not surrounds:
+        return None
+    alike = (grey > half) == (level > half)
+    parts: Ints = cv2.connectedComponents(alike.view(np.uint8))[1]
+    enclosed = _without_specks(alike & ~np.isin(parts, _border(parts)), 4, 8)
+    return None if is_slender(enclosed, enclosed) else level  # writing shows a page on a desk
+
+
 def _narrow_marks(grey: Floats) -> Floats:
     """Against a local median, which follows the edge of a shadow but not a stroke."""
     small = _shrunk(grey, 512 / max(grey.shape)).astype(np.uint8)
     paper = cv2.medianBlur(small, max(small.shape) // 16 * 2 + 3).astype(np.float32)
     return _towards_ink(grey, cv2.resize(paper, grey.shape[::-1]))
+
+
+def _are_strokes(marks: Bools, shadow: Bools) -> bool:
+    """Rather than its edges or, as a shadow comes from outside the picture, a shape's limbs."""
+    no_strokes = _rim(shadow) if _border(shadow).any() else _rim(shadow) | shadow
+    return bool((marks & ~no_strokes).sum() > marks.sum() / 2)
+
+
+def _border(values: Floats | Bools) -> Floats:
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
 
 
 def _rim(mask: Bools) -> Bools:
@@ -98,7 +131,7 @@ def _cubic_terms() -> Floats:
     return np.array([x**a * y**b for a in range(4) for b in range(4 - a)]).T
 
 
-def _ink(strength: Floats) -> tuple[Bools, float, bool]:
+def _ink(strength: Floats, *, blots: bool = True) -> tuple[Bools, float, bool]:
     """The mask without its speckle, the pen's width, and whether this is a line drawing."""
     step = 1 + int(np.sqrt(strength.size) / 64)
     noise = 1.48 * _quantile(np.abs(strength[::step, ::step]), 0.5)
@@ -114,13 +147,26 @@ def _ink(strength: Floats) -> tuple[Bools, float, bool]:
         paper.mean() > 0.3
         and _quantile(np.abs(strength[::step, ::step][paper]), 0.9) < CLUTTER * peak
     )
-    return mask, width, bool(plain) and is_slender(mask, strength > CLUTTER * peak)
+    if not plain:
+        return mask, width, False
+    widest = _greatest_width(mask | (strength > CLUTTER * peak))  # highlights break no shape up
+    least = SLENDER
+    if widest > BULGE * width:
+        if not blots:  # a local median leaves uneven patches of any texture
+            return mask, width, False
+        if widest > BODY * max(cv2.boundingRect(mask.view(np.uint8))[2:]):
+            least = OUTWEIGHED
+    return mask, width, bool(np.count_nonzero(mask) > least * widest**2)
 
 
 def is_slender(mask: Bools, shaded: Bools) -> bool:
-    """Widths are taken in `shaded`, so that the highlights of a filled shape do not break it up."""
-    depth = cv2.distanceTransform(np.pad(mask | shaded, 1).view(np.uint8), cv2.DIST_L2, 3).max()
-    return bool(np.count_nonzero(mask) > SLENDER * (2 * depth - 1) ** 2)
+    """Widths are taken in `shaded`, so that the holes in a filled shape do not break it up."""
+    return bool(np.count_nonzero(mask) > SLENDER * _greatest_width(mask | shaded) ** 2)
+
+
+def _greatest_width(mask: Bools) -> float:
+    depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3).max()
+    return float(2 * depth - 1)
 
 
 def _despeckled(mask: Bools) -> tuple[Bools, float]:

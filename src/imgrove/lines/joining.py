@@ -14,7 +14,7 @@ CROSSINGS = 0.5 + np.array([[-1], [1]]) / np.sqrt(12)
 
 
 def joins_of(frames: Floats) -> Ints:
-    """(j, 2) pairs of frames, one of which ends at the other."""
+    """(j, 2) pairs of frames, one of which ends at the other or crosses it."""
     return np.argwhere(_adjacency(frames))
 
 
@@ -67,5 +67,16 @@ def _adjacency(frames: Floats) -> Ints:
     near = np.zeros((len(frames), len(frames)), np.bool_)
     for a in range(len(frames)):
         for b in range(a + 1, len(frames)):
-            near[a, b] = adjacent(frames[a], frames[b], GAP)
+            near[a, b] = adjacent(frames[a], frames[b], GAP) or (
+                _straddles(frames[a], frames[b]) and _straddles(frames[b], frames[a])
+            )
     return near
+
+
+@kernel
+def _straddles(a: Floats, b: Floats) -> bool:
+    """Whether the ends of `a` lie on opposite sides of the line through `b`."""
+    dx, dy = b[2] - b[0], b[3] - b[1]
+    first, last = (a[0] - b[0]) * dy - (a[1] - b[1]) * dx, (a[2] - b[0]) * dy - (a[3] - b[1]) * dx
+    # Collinear segments differ in side only by rounding.
+    return first * last < 0 and abs(first - last) > 1e-9 * (dx * dx + dy * dy)

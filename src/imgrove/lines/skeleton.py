@@ -3,17 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 from scipy.ndimage import binary_closing
 from scipy.spatial import KDTree
 
-from imgrove.arrays import Floats, Ints
+from imgrove.arrays import Bools, Floats, Ints
 from imgrove.images.decode import Picture
 from imgrove.lines.identification import identify_frames
-from imgrove.lines.ink import centre_points, is_slender
+from imgrove.lines.ink import FAINT, centre_points, is_slender
 from imgrove.lines.joining import joins_of, splines_of
 
 MAX_POINTS = 50_000  # more are pooled on a grid
 STRAY = 4  # times the usual distance to a third neighbour
+RUN, THIN = 9, 0.25  # so many sparse points are a line if their width is this share of their length
 FEW_POINTS = 20  # too few to tell speckle, or a filled shape
 
 
@@ -38,7 +40,7 @@ class Skeleton(NamedTuple):
 
 
 def of_picture(picture: Picture, n: float = 1.0, seed: int = 0) -> Skeleton:
-    points, origin, scale, line_like = centre_points(np.asarray(picture.pixels.convert("L")))
+    points, origin, scale, line_like = centre_points(_grey(picture.pixels))
     reduction = np.divide(picture.size, picture.pixels.size)
     frames, labels = _frames(points, n, seed)
     segments, points = (
@@ -56,6 +58,7 @@ def of_points(points: Floats, n: float = 1.0, seed: int = 0) -> Skeleton:
     if len(unit) > FEW_POINTS:
         third = KDTree(unit).query(unit, [4])[0].ravel()
         kept = third <= STRAY * np.quantile(third, 0.9)
+        kept[~kept] = _in_lines(unit[~kept], third[~kept])
         cells = (unit[kept] / max(2 * np.median(third), 1 / 256)).astype(int)
         mask = np.zeros(cells.max(axis=0) + 3, bool)
         mask[tuple(cells.T + 1)] = True
@@ -65,6 +68,29 @@ def of_points(points: Floats, n: float = 1.0, seed: int = 0) -> Skeleton:
     labels[kept] = own
     segments = _segments(frames) * size + origin
     return Skeleton(segments, joins_of(frames), points, labels[inverse], line_like)
+
+
+def _grey(image: Image.Image) -> Ints:
+    """Luminance, or one channel where ink and paper differ mostly in hue."""
+    grey = np.asarray(image.convert("L"))
+    if grey.max() == 1:  # a mask
+        return grey * 255
+    if (contrast := int(np.ptp(grey))) >= 128:  # no channel can double that
+        return grey
+    channel = max(map(np.asarray, image.split()), key=np.ptp)
+    return channel if np.ptp(channel) > 2 * contrast + FAINT else grey
+
+
+def _in_lines(points: Floats, spacing: Floats) -> Bools:
+    """Which sparse points line up with neighbours of like spacing, as speckle does not."""
+    lined = np.zeros(len(points), bool)
+    if len(points) >= RUN:
+        runs: Ints = KDTree(points).query(points, RUN)[1]
+        centred = points[runs] - points[runs].mean(axis=1, keepdims=True)
+        length, width = np.linalg.svd(centred, compute_uv=False).T
+        even = spacing[runs] <= STRAY * np.median(spacing[runs], axis=1, keepdims=True)
+        lined[runs[even & (width < THIN * length)[:, None]]] = True
+    return lined
 
 
 def _frames(points: Floats, n: float, seed: int) -> tuple[Floats, Ints]:
