@@ -6,12 +6,16 @@ from itertools import product
 import numpy as np
 import pytest
 from helpers import blobs, imgrove
+from PIL import Image
 from scipy.spatial.distance import cdist
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import adjusted_rand_score
 
+from imgrove import Library
 from imgrove.clustering.protocol import Collection
 from imgrove.demo import draw_collection
+from imgrove.experiments.labelled import folder_classes
+from imgrove.experiments.report import claim, exceeds
 from imgrove.experiments.thesis import algorithms
 from imgrove.experiments.thesis.region_trees import RTree, SRTree
 from imgrove.experiments.thesis.rounds import Run, play
@@ -99,7 +103,7 @@ def test_global_kmeans_and_linkages_match_their_definitions():
         assert adjusted_rand_score(expected, algorithms.agglomerative(points, 6, rule)) == 1
 
 
-def test_one_command_runs_the_thesis(model, tmp_path):
+def test_one_command_runs_the_thesis(tmp_path):
     draw_collection(tmp_path / "drawn", copies=4)
     for file in (tmp_path / "drawn").rglob("*.*"):
         (folder := tmp_path / "images" / file.stem.split("-")[1]).mkdir(parents=True, exist_ok=True)
@@ -116,3 +120,40 @@ def test_one_command_runs_the_thesis(model, tmp_path):
     assert {row["strategy"] for row in rows} == {"", *"123456"}
     assert {(row["method"], row["errors"]) for row in rows} >= {("adaptive", "0.05"), ("hmrf", "0")}
     assert "not overwritten" in imgrove(*command).stderr
+
+
+@pytest.mark.parametrize("store", [None, "store"])
+def test_an_experiment_needs_no_model_and_does_not_start_the_users_library(quick, tmp_path, store):
+    folder, store = shutil.copytree(quick.folder, tmp_path / "new"), store and tmp_path / store
+    for subfolder in folder.iterdir():
+        for file in sorted(subfolder.iterdir())[4:]:
+            file.unlink()
+    options = ["--using", "classic", "--no-unsupervised", "--rounds", 1, "--repeats", 1, "--json"]
+    options += ["--method", "hmrf", "--method", "constrained", *["--store", store] * bool(store)]
+    result = imgrove("experiment", "thesis", folder, "--out", tmp_path / "out", *options)
+    assert [row["holds"] for row in json.loads(result.stdout)] == [None, None]
+    assert "judged no image" in result.stderr
+    assert "| undecided |" in (tmp_path / "out" / "interactive.md").read_text()
+    (own,) = (path.parent for path in tmp_path.glob("**/experiments/**/library.sqlite"))
+    assert Library.load(own).features == ["classic"]
+    assert Library.open(folder, store).features == []
+
+
+def test_a_tie_is_undecided():
+    verdicts = [claim("", exceeds(value, 0.5))["holds"] for value in (0.6, 0.4, 0.5, 0.5 + 1e-9)]
+    assert verdicts == [True, False, None, None]
+
+
+def test_an_image_in_the_root_has_no_class(quick):
+    Image.new("RGB", (40, 40), "pink").save(quick.folder / "stray.png")
+    shutil.copy(quick.paths(0)[0], quick.folder / "a copy.png")
+    quick.update(progress=False)
+    images, classes = folder_classes(quick)
+    assert images.tolist() == list(range(48))
+    assert np.bincount(classes[images]).tolist() == [12] * 4
+
+
+def test_a_thesis_with_both_parts_left_out_is_refused(tmp_path):
+    options = "--out", tmp_path / "out", "--rounds", 0, "--no-unsupervised"
+    result = imgrove("experiment", "thesis", tmp_path, *options)
+    assert (result.returncode != 0, "nothing to run" in result.stderr) == (True, True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from imgrove.cli.options import Folder, Json, Store, open_library, say, show, update
+from imgrove.errors import InputError
 
 if TYPE_CHECKING:
     from imgrove.library import Library
@@ -49,6 +50,8 @@ def thesis(
     from imgrove.experiments.thesis import interactive
     from imgrove.experiments.thesis import unsupervised as comparison
 
+    if not (rounds or unsupervised):
+        raise InputError("--rounds 0 with --no-unsupervised leaves nothing to run.")
     for name in method or ():
         grouping_method(name)
     first = Report(out, "unsupervised") if unsupervised else None
@@ -70,6 +73,8 @@ def thesis(
         collection = interactive.collection_of(library, using[0], images)
         rows = interactive.measure(collection, classes, runs, rounds, repeats, seed)
         claims += interactive.write(rows, second, kinds)
+        if not any(row["judged"] for row in rows):
+            say(interactive.NOTHING_JUDGED)
     _show_rows(claims, as_json)
 
 
@@ -129,11 +134,17 @@ def skeleton(
 
 
 def _indexed(folder: Path | None, store: Path | None, spaces: Sequence[str]) -> "Library":
-    from imgrove.features import DEFAULT_SPACE
+    """The first feature space is a library's default, so the paper's never start the user's."""
+    from imgrove.files import absolute
+    from imgrove.library import Library
+    from imgrove.store.places import data_home, default_store, holds_library
 
+    usual = absolute(store) if store else folder and default_store(absolute(folder))
+    if usual and not (holds_library(usual) and Library.load(usual).features):
+        own = usual / "experiments" if store else data_home() / "experiments" / usual.name
+        store = own if folder or holds_library(own) else store
     library = open_library(folder, store, create=True)
-    # The first feature space is a library's default, so the paper's must not take that place.
-    update(library, [*(library.features or [DEFAULT_SPACE]), *spaces])
+    update(library, list(spaces))
     return library
 
 

@@ -11,8 +11,12 @@ from imgrove.library import Library
 
 
 def folder_classes(library: Library) -> tuple[Ints, Ints]:
-    """The images that have a file, and each image's class: its parent folder, or else -1."""
-    parents = [str(paths[0].parent) if (paths := library.paths(i)) else "" for i in library.ids]
+    """The images in subfolders, and each image's class: its parent folder, or else -1."""
+    root = library.folder
+    parents = [
+        next((str(path.parent) for path in library.paths(image) if path.parent != root), "")
+        for image in library.ids
+    ]
     names, classes = np.unique(["", *parents], return_inverse=True)
     if len(names) < 3:
         raise InputError("An experiment needs a folder with one subfolder for each class.")

@@ -77,8 +77,14 @@ def averaged(rows: Iterable[Row], by: list[str], values: list[str]) -> list[Row]
 
 
 def claim(text: str, holds: Any, **evidence: float) -> Row:
+    """`holds` is None where the runs do not decide."""
     figures = ", ".join(f"{name} {cell(value, 3)}" for name, value in evidence.items())
-    return {"claim": text, "holds": bool(holds), "evidence": figures}
+    return {"claim": text, "holds": None if holds is None else bool(holds), "evidence": figures}
+
+
+def exceeds(first: float, second: float) -> bool | None:
+    """None for a tie, to the digits that a report shows."""
+    return None if cell(first, 3) == cell(second, 3) else bool(first > second)
 
 
 def _columns(rows: list[Row]) -> list[str]:
@@ -86,6 +92,8 @@ def _columns(rows: list[Row]) -> list[str]:
 
 
 def cell(value: Any, digits: int) -> str:
+    if value is None:
+        return "undecided"
     if isinstance(value, bool):
         return "yes" if value else "no"
     return (

@@ -11,7 +11,7 @@ from imgrove.arrays import Ints
 from imgrove.clustering import METHODS
 from imgrove.clustering.constrained.strategies import STRATEGIES
 from imgrove.clustering.protocol import Collection
-from imgrove.experiments.report import Report, Row, averaged, claim, matching
+from imgrove.experiments.report import Report, Row, averaged, claim, exceeds, matching
 from imgrove.experiments.thesis.rounds import Run, play
 from imgrove.experiments.thesis.user import FEW_CLASSES, SCENARIOS
 from imgrove.library import Library
@@ -21,6 +21,10 @@ from imgrove.progress import counted
 LINKED = ("constrained", "hmrf")  # the methods that have strategies
 BEST, ERRORS = 6, 0.05
 NEAR_BEST = 0.02  # of V-measure, for a strategy to count as a good trade
+NOTHING_JUDGED = (
+    "The simulated user judged no image, so the interactive claims are undecided. It needs a "
+    "cluster that shows more than 5 images of one class, or more than 2 with over 30 classes."
+)
 
 
 def main_scenario(classes: int) -> int:
@@ -93,6 +97,9 @@ def write(rows: list[Row], report: Report, classes: int) -> list[Row]:
     for end, whole in zip(ends, averaged(rows, [*Run._fields], ["v_measure"]), strict=True):
         end["v_mean"] = whole["v_measure"]
     claims = list(_claims(ends, main_scenario(classes)))
+    if not any(row["judged"] for row in rows):
+        claims = [row | {"holds": None} for row in claims]
+        report.text(NOTHING_JUDGED)
     report.table("The thesis's claims, on the V-measure averaged over the rounds", claims)
     report.table("After the last round", ends)
     panels = _panels(ends)
@@ -136,12 +143,12 @@ def _claims(ends: list[Row], main: int) -> Iterator[Row]:
     def ahead(vary: str, winner: Any, loser: Any) -> Iterator[Row]:
         if v := values("v_mean", vary, [winner, loser]):
             text = f"{vary} {winner} beats {loser}"
-            yield claim(text, v[winner] > v[loser], **{str(key): v[key] for key in v})
+            yield claim(text, exceeds(v[winner], v[loser]), **{str(key): v[key] for key in v})
 
     yield from ahead("method", "constrained", "hmrf")
     if times := values("seconds", "method", LINKED):
         yield claim(
-            "constrained is faster than hmrf", times["constrained"] < times["hmrf"], **times
+            "constrained is faster than hmrf", exceeds(times["hmrf"], times["constrained"]), **times
         )
     yield from ahead("method", "hmrf", "cluster-level")
     yield from ahead("method", "cluster-level", "rocchio")
@@ -149,11 +156,12 @@ def _claims(ends: list[Row], main: int) -> Iterator[Row]:
     yield from ahead("scenario", 2, 1)
     if v := values("v_mean", "strategy", STRATEGIES):
         times = values("seconds", "strategy", STRATEGIES)
-        worst = min(v, key=v.__getitem__)
-        yield claim("strategy 2 is worst", worst == 2, **{f"{s}:": v[s] for s in sorted(v)})
+        worst = exceeds(min(v[strategy] for strategy in v if strategy != 2), v[2])
+        yield claim("strategy 2 is worst", worst, **{f"{s}:": v[s] for s in sorted(v)})
         good = [strategy for strategy in v if v[strategy] >= max(v.values()) - NEAR_BEST]
+        rival = min((times[strategy] for strategy in good if strategy != BEST), default=np.inf)
         yield claim(
             f"strategy 6 is the fastest within {NEAR_BEST} of the best",
-            min(good, key=times.__getitem__) == BEST,
+            BEST in good and exceeds(rival, times[BEST]),
             **{f"{s}:": times[s] for s in sorted(times)},
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from imgrove.arrays import Floats, Ints
-from imgrove.experiments.report import Report, Row, averaged, claim, matching
+from imgrove.experiments.report import Report, Row, averaged, claim, exceeds, matching
 from imgrove.experiments.thesis import algorithms
 from imgrove.experiments.thesis.region_trees import RTree, SRTree
 from imgrove.features.sift import descriptors
@@ -131,7 +131,9 @@ def _claims(swept: list[Row], by_space: dict[str, float]) -> Iterator[Row]:
     }
     for tree in ("r-tree", "sr-tree"):
         text = f"{tree} trails birch, each at its best setting"
-        yield claim(text, best[tree] < best["birch"], **{tree: best[tree]}, birch=best["birch"])
+        yield claim(
+            text, exceeds(best["birch"], best[tree]), **{tree: best[tree]}, birch=best["birch"]
+        )
     if {"rgsift", "sift"} <= by_space.keys():
         rg, grey = by_space["rgsift"], by_space["sift"]
-        yield claim("rgsift beats sift", rg > grey, rgsift=rg, sift=grey)
+        yield claim("rgsift beats sift", exceeds(rg, grey), rgsift=rg, sift=grey)
