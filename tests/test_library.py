@@ -27,7 +27,7 @@ def test_nearest_matches_a_plain_scan():
 def test_the_score_of_unit_vectors_is_their_cosine(shapes):
     for image, score, _ in shapes.nearest(3):
         assert score == pytest.approx(shapes.vectors()[3] @ shapes.vectors()[image], abs=1e-5)
-    assert shapes.nearest(str(shapes.paths(3)[0]))[0] == (3, pytest.approx(1))
+    assert shapes.nearest(str(shapes.paths(3)[0]))[0][:2] == (3, pytest.approx(1))
 
 
 @pytest.mark.parametrize(
