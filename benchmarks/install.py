@@ -19,14 +19,13 @@ from imgrove.grouping.review import Card
 
 PROJECT = Path(__file__).resolve().parents[1]
 sys.path.append(str(PROJECT / "tests"))
-from browsing import cards_on, mark, open_page, press  # noqa: E402
+from browsing import cards_on, judge_card, open_page, visit  # noqa: E402
 
 
 def exported_quality(page):
-    press(page, "Export")
+    visit(page, "library")
     with page.expect_download() as download:
-        page.get_by_text("Download a CSV").click()
-    page.keyboard.press("Escape")
+        page.get_by_role("link", name="CSV").click()
     with open(download.value.path(), encoding="utf-8") as table:
         rows = list(csv.DictReader(table))
     quality = v_measure_score(
@@ -52,17 +51,16 @@ def main_job(source, folder, scratch):
         [*command, "--no-browser"], stdout=subprocess.PIPE, text=True, cwd=scratch, env=first_run
     ) as server:
         try:
-            address, waited = timed(server.stdout.readline)
-            library = Library.load(scratch / "store")
-            names = [library.paths(image)[0].parent.name for image in library.ids]
-            classes = np.unique(names, return_inverse=True)[1]
-            with open_page(address.strip()) as page:
-                before, person = exported_quality(page), Person(classes)
-                press(page, "Review next")
-                for _ in range(2):
-                    mark(page, *person.judge([Card(*card) for card in cards_on(page)]))
-                    press(page, "Apply round")
-                print(f"page after {waited:.0f} s; {before}; then {exported_quality(page)}")
+            with open_page(server.stdout.readline().strip()) as page:
+                _, waited = timed(page.locator(".prototype").first.wait_for, timeout=600_000)
+                library = Library.load(scratch / "store")
+                names = [library.paths(image)[0].parent.name for image in library.ids]
+                person = Person(classes := np.unique(names, return_inverse=True)[1])
+                before = exported_quality(page)
+                visit(page, "review")
+                for _ in range(10):
+                    judge_card(page, *person.judge([Card(*card) for card in cards_on(page)]))
+                print(f"clusters after {waited:.0f} s; {before}; then {exported_quality(page)}")
         finally:
             server.terminate()
     peer = [KMeans(10, random_state=seed).fit_predict(library.vectors()) for seed in range(5)]

@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from browsing import find_chromium, open_page, settle
 from helpers import unavailable
 from hypothesis import HealthCheck, Phase, settings
 
@@ -76,3 +77,18 @@ def folder(model, tmp_path):
     """16 drawn shapes, to change at will."""
     draw_collection(tmp_path / "images", copies=1)
     return tmp_path / "images"
+
+
+@pytest.fixture
+def chromium():
+    if not find_chromium():
+        unavailable("No Chromium on PATH or in the CHROMIUM variable.")
+
+
+@pytest.fixture
+def page(chromium, shapes):
+    """The page on the drawn shapes, in four clusters."""
+    shapes.cluster(4)
+    with open_page(shapes.serve()) as page:
+        settle(page)
+        yield page

@@ -1,8 +1,10 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
+import httpx
 import numpy as np
 import pytest
 from PIL import Image
@@ -49,11 +51,16 @@ def imgrove(*arguments, **options):
 
 @contextmanager
 def serving(*arguments):
-    """The address of a running server."""
+    """The address of a running server, once it has indexed and clustered."""
     command = [sys.executable, "-m", "imgrove", *map(str, arguments), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield server.stdout.readline().strip()
+            address = server.stdout.readline().strip()
+            while httpx.get(
+                httpx.URL(address).join("api/status"), timeout=60, trust_env=False
+            ).json()["doing"]:
+                time.sleep(0.05)
+            yield address
         finally:
             server.terminate()
 

@@ -65,7 +65,7 @@ def test_errors_are_one_line_and_leave_nothing(tmp_path, arguments, message):
 
 def test_the_demo_draws_and_serves(model):
     with serving("demo") as address:
-        clusters = httpx.get(address + "api/overview", trust_env=False, timeout=60).json()[
+        clusters = httpx.get(address + "api/clusters", trust_env=False, timeout=60).json()[
             "clusters"
         ]
     assert address.startswith("http://127.0.0.1:")

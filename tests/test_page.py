@@ -1,200 +1,237 @@
+"""The page as a whole: its first minute, overview, other views and craft."""
+
 import csv
+import threading
+from functools import partial
 
+import httpx
+import numpy as np
 import pytest
-from browsing import cards_on, find_chromium, mark, open_page, press, settle
-from helpers import serving, traits, unavailable
+from browsing import (
+    cards_on,
+    drag,
+    images_in,
+    key,
+    open_page,
+    press,
+    serious_violations,
+    settle,
+    tile,
+    visit,
+)
+from helpers import blobs, traits
 from playwright.sync_api import expect
-from sklearn.metrics import v_measure_score
 
-from imgrove.experiments.person import Person
-from imgrove.grouping.review import Card
+from imgrove import Library
+from imgrove.demo import draw_collection
+from imgrove.web.server import PageServer, listen
 
-
-@pytest.fixture
-def page(shapes):
-    if not find_chromium():
-        unavailable("No Chromium on PATH or in the CHROMIUM variable.")
-    arguments = "serve", shapes.folder, "--store", shapes.store, "-k", 4
-    with serving(*arguments) as address, open_page(address) as page:
-        yield page
+pytestmark = pytest.mark.usefixtures("chromium")
 
 
-def open_cluster(page, cluster):
-    page.locator(f'.prototype[data-cluster="{cluster}"]').click()
-    settle(page)
-    return page.locator(f'.card[data-cluster="{cluster}"]')
+def test_first_clusters_can_be_corrected_while_the_rest_is_indexed(tmp_path):
+    draw_collection(tmp_path / "images", copies=12)
+    library, go_on = Library.open(tmp_path / "images"), threading.Event()
+    server = PageServer(library, "default", listen(0))
+
+    def update(own, progress, first):
+        def pausing(done, total):
+            progress(done, total)
+            if done >= first:
+                go_on.wait(120)
+
+        own.update(["classic"], progress=pausing, first=first)
+
+    threading.Thread(target=partial(server.run, open_browser=False), daemon=True).start()
+    with open_page(server.address) as page:
+        expect(page.locator("main")).to_contain_text("no grouping")
+        server.work.start(update, lambda own: own.cluster(4), sample=48)
+        expect(page.locator("#work")).to_contain_text("48 of 192")
+        expect(page.locator("main")).to_contain_text("Correct a few images")
+        sampled = Library.load(library.store)
+        assert [len(set(own)) for own in traits(sampled)] == [4, 4]  # spread over the folder
+        page.get_by_text("Start reviewing").click()
+        settle(page)
+        [(cluster, images)] = cards_on(page)
+        key(page, "Enter")
+        go_on.set()
+        expect(page.locator("#totals")).to_contain_text("192 images")
+        expect(page.locator("#work")).to_be_hidden()
+    server.stop()
+    grouping = Library.load(library.store).grouping()
+    assert grouping.confirmed().tolist() == sorted(images)
+    assert (grouping.labels()[images] == cluster).all()
 
 
-def test_correcting_searching_and_exporting(page, shapes, tmp_path):
-    colour, shape = traits(shapes)
-    grouping, person = shapes.grouping(), Person(colour)
-    first = grouping.labels()
-    expect(page.locator(".prototype")).to_have_count(4)
-    for cluster in range(4):
-        open_cluster(page, cluster)
-    belongs, _ = person.judge([Card(cluster, images[:14]) for cluster, images in cards_on(page)])
-    mark(page, belongs, {})
-    other, images = cards_on(page)[0]
-    wrong = next(i for i in images[14:] if person.cluster_of[colour[i]] != other)
-    mark(page, {}, {other: [wrong]})
-    press(page, "Apply round (57)")
+def test_levels_suggestions_and_the_list(page, shapes):
+    prototypes = page.locator(".prototype")
+    expect(prototypes).to_have_count(4)
+    shapes.grouping().merge(0, 1)  # made elsewhere, and noticed
+    expect(prototypes).to_have_count(3)
+    expect(page.locator("tbody tr").first).to_contain_text("96")
+    press(page, "size")
+    expect(page.locator("tbody tr").last).to_contain_text("96")
+    press(page, "Split")
+    expect(prototypes).to_have_count(4)
+    finer = shapes.grouping().levels()[-1]
+    press(page, f"{finer} clusters")
+    expect(prototypes).to_have_count(finer)
+    for place in range(6):
+        prototypes.nth(place).click()
+    page.get_by_text("Review 5 clusters").click()
+    expect(page.locator(".card")).to_have_count(5)
 
-    labels = grouping.labels()
-    expect(page.locator("#message")).to_contain_text(f"{(labels != first).sum()} images changed")
-    assert all((labels[images] == cluster).all() for cluster, images in belongs.items())
-    assert labels[wrong] != other
-    assert v_measure_score(colour, labels) > 0.7 > v_measure_score(colour, first)
-    assert all((labels[images] == cluster).all() for cluster, images in cards_on(page))
 
-    query = cards_on(page)[0][1][0]
-    press(page, f"Image {query}", page.locator(f'.tile[data-image="{query}"]'))
-    found = page.locator("dialog .tile img")
-    expect(found.first).to_have_js_property("naturalWidth", 160)
-    hits = [f"Image {hit.id}" for hit in shapes.nearest(query, 24)]
-    assert found.evaluate_all("images => images.map(image => image.alt)") == hits
-    page.keyboard.press("Escape")
-
-    press(page, "Undo")
-    assert v_measure_score(shape, grouping.labels()) > 0.95
-    page.reload()
-    press(page, "Redo")
-    expect(page.locator("#totals")).to_contain_text("56 confirmed")
-
-    press(page, "Export")
-    with page.expect_download() as download:
-        page.get_by_text("Download a CSV").click()
-    with open(download.value.path(), encoding="utf-8") as table:
-        assert {int(r["id"]): int(r["cluster"]) for r in csv.DictReader(table)} == dict(
-            enumerate(labels)
+def test_hundreds_of_clusters_and_a_huge_one():
+    library = Library.from_vectors(blobs(100_000, 300, width=8)[0])
+    library.cluster(300)
+    with open_page(library.serve()) as page:
+        expect(page.locator(".prototype")).to_have_count(300)
+        corners = (
+            "all => all.map((own) => own.getBoundingClientRect()).map((r) => [r.x, r.y, r.width])"
         )
+        before = np.array(page.locator(".prototype").evaluate_all(corners))
+        assert len(np.unique(before.round(), axis=0)) == 300
+        press(page, "Zoom in")
+        zoomed = np.array(page.locator(".prototype").evaluate_all(corners))
+        assert zoomed[0, 2] > 1.4 * before[0, 2]
+        drag(page, page.locator(".map"), (0.5, 0.5), (0.4, 0.5))
+        assert page.locator(".prototype").evaluate_all(corners)[0][0] < zoomed[0, 0] - 50
+
+        whole = library.cluster(1, name="whole")
+        page.get_by_label("Grouping").select_option("whole")
+        expect(page.locator(".prototype")).to_have_count(1)
+        visit(page, "browse")
+        key(page, "End")
+        shown = images_in(page)
+        assert len(shown) < 150
+        assert shown == whole.members(0)[-len(shown) :].tolist()
+        key(page, "a")
+        assert (whole.clusters()[0].accepted, len(whole.confirmed())) == (100_000, 0)
+
+
+def test_browsing_filtering_and_viewing(page, shapes):
+    grouping = shapes.grouping()
+    visit(page, "browse?cluster=1")
+    images = grouping.members(1).tolist()
+    assert images_in(page) == images
+    tile(page, images[9]).click()
+    key(page, "a")
+    expect(tile(page, images[9])).to_contain_text("accepted")
+    assert grouping.clusters()[1].accepted == 10
+    tile(page, images[20]).click()
+    key(page, "c")
+    assert grouping.confirmed().tolist() == [images[20]]
+
+    page.get_by_label("Order").select_option("path")
+    page.get_by_label("Filter").fill(f"id < {sorted(images)[5]}")
+    key(page, "Enter")
+    page.reload()
+    settle(page)
+    assert images_in(page) == sorted(sorted(images)[:5], key=lambda own: shapes.paths(own))
+    first = images_in(page)[0]
+    key(page, "v")
+    expect(page.locator("dialog")).to_contain_text(str(shapes.paths(first)[0]))
+    expect(page.locator("dialog dl")).to_contain_text("width")
+    key(page, "Escape")
+    page.go_back()
+    expect(page.locator(".tile")).to_have_count(len(images))
+    page.get_by_label("Filter").fill("colour == 1")
+    key(page, "Enter")
+    expect(page.locator("main")).to_contain_text("no column")
+
+
+def test_an_audit_feeds_the_progress(page, shapes):
+    visit(page, "progress")
+    page.get_by_text("Check accuracy").click()
+    settle(page)
+    page.locator(".tile").first.click()
+    for _ in range(5):
+        page.mouse.wheel(0, 400)
+        settle(page)
+    press(page, "The others are right")
+    expect(page.locator("tbody")).to_contain_text("98%")
+    expect(page.locator(".chart circle")).to_have_count(1)
+    assert shapes.grouping().estimates()[0].audited == 60
+
+
+def test_the_library_view(page, shapes, tmp_path):
+    visit(page, "library")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").click()
+    with open(download.value.path(), encoding="utf-8") as table:
+        exported = {int(row["id"]): int(row["cluster"]) for row in csv.DictReader(table)}
+    assert exported == dict(enumerate(shapes.grouping().labels()))
     page.get_by_label("New folder").fill(str(tmp_path / "sorted"))
-    press(page, "Copy into folders")
-    expect(page.locator("#message")).to_contain_text("192 files copied")
+    press(page, "Export")
+    expect(page.locator("#message")).to_contain_text("192 files exported")
     assert len(list(tmp_path.glob("sorted/cluster-*/*.png"))) == 192
 
-
-def test_restructuring_and_auditing(page, shapes):
-    prototypes, name = page.locator(".prototype"), "<img src=x onerror=alert(1)>"
-    card = open_cluster(page, 0)
-    card.get_by_label("Name").fill(name)
-    page.keyboard.press("Enter")
-    expect(prototypes.first).to_have_text(name)
-
-    open_cluster(page, 1).get_by_label("Merge into…").select_option("0")
-    expect(prototypes).to_have_count(3)
-    press(page, "Split", page.locator("#suggestions"))
-    expect(prototypes).to_have_count(4)
-    card.locator(".tile").first.drag_to(page.locator("#new-cluster"))
-    expect(prototypes).to_have_count(5)
-    press(page, "Junk", card)
-    press(page, "10", page.locator("#levels"))
-    expect(prototypes).to_have_count(10)
-    assert shapes.grouping().clusters()[0][1::3] == (name, True)
-
-    press(page, "Check accuracy")
-    page.locator("dialog .picture").first.click()
-    press(page, "The others are right")
-    expect(page.locator("#totals")).to_contain_text("about 98% right")
-
-    page.get_by_label("Grouping").select_option("")
-    page.locator("dialog").get_by_label("Name").fill("by colour")
-    page.locator("dialog").get_by_label("Clusters").fill("2")
-    page.keyboard.press("Enter")
-    expect(prototypes).to_have_count(2)
-    assert shapes.groupings() == ["by colour", "default"]
+    page.get_by_label("Feature space to add").select_option("classic")
+    press(page, "Add")
+    expect(page.get_by_label("Feature space", exact=True)).to_contain_text("classic")
+    page.get_by_label("Name of the grouping").fill("by colour")
+    page.get_by_label("Clusters", exact=True).fill("2")
+    page.get_by_label("Method").select_option("hmrf")
+    page.get_by_role("button", name="Cluster").click()
+    expect(page.locator(".prototype")).to_have_count(2)
+    assert shapes.grouping("by colour").method == "hmrf"
+    visit(page, "tidy?show=questions")
+    expect(page.locator("main")).to_contain_text("nothing to ask")
 
 
-def test_marks_survive_a_lost_connection(page, shapes):
-    press(page, "Review next")
-    press(page, "The unmarked ones are right")
-    page.route("**/correct*", lambda route: route.abort())
-    press(page, "Apply round (21)")
-    expect(page.locator("#message")).to_contain_text("does not answer")
-    page.unroute("**/correct*")
-    press(page, "Apply round (21)")
-    assert len(shapes.grouping().confirmed()) == 21
+def test_suspects_duplicates_and_skipped_files(quick):
+    red, blue = (sorted((quick.folder / colour).iterdir()) for colour in ("red", "blue"))
+    stray = red[0].rename(quick.folder / "blue" / "stray.png")
+    (quick.folder / "blue" / "copy.png").write_bytes(blue[0].read_bytes())
+    (quick.folder / "red" / "empty.png").touch()
+    quick.update(progress=False)
+    grouping = quick.cluster(hints="folders")
+    image = next(own for own in quick.ids if stray in quick.paths(own))
+    with open_page(quick.serve()) as page:
+        visit(page, "tidy")
+        assert images_in(page)[0] == image
+        tile(page, image).click()
+        press(page, "Take the suggestion")
+        assert grouping.table().set_index("id").name[image] == "red"
+        visit(page, "tidy?show=duplicates")
+        expect(page.locator("main")).to_contain_text("blue/copy.png")
+        visit(page, "tidy?show=unassigned")
+        expect(page.locator("main")).to_contain_text("Every image has a cluster")
+        visit(page, "library")
+        expect(page.locator("tbody")).to_contain_text("empty.png")
 
 
-def test_the_click_that_ends_naming_is_not_lost(page, shapes):
-    card = open_cluster(page, 0)
-    card.get_by_label("Name").fill("first")
-    card.get_by_role("button", name="Junk").click(delay=400)
-    card.get_by_label("Name").fill("")
-    page.locator('.prototype[data-cluster="1"]').click(delay=400)
-    expect(page.locator(".card")).to_have_count(2)
-    assert shapes.grouping().clusters()[0][1::3] == (None, True)
+def test_the_page_works_under_a_proxys_prefix(page):
+    direct = httpx.URL(page.url)
+    proxied = direct.copy_with(path=f"/user/proxy/1{direct.path}")
+    requests = []
+
+    def forward(route):
+        requests.append(route.request.url)
+        route.fulfill(response=route.fetch(url=route.request.url.replace("/user/proxy/1", "")))
+
+    page.route("**/*", forward)
+    page.goto(f"{proxied}#/review")
+    settle(page)
+    key(page, "Enter")
+    expect(page.locator("#totals")).to_contain_text("21 confirmed")
+    page.unroute_all(behavior="ignoreErrors")
+    assert all(own.startswith(str(proxied)) for own in requests)
 
 
-def test_dragging_and_then_merging_takes_in_nothing_else(page, shapes):
-    before, card = shapes.grouping().labels(), open_cluster(page, 1)
-    mark(page, {0: cards_on(page)[0][1][:16]}, {})
-    card.get_by_label("Merge into…").select_option("0")
-    expect(page.locator("#totals")).to_contain_text("3 clusters · 16 confirmed")
-    assert ((shapes.grouping().labels() == 0) == (before < 2)).all()
-
-
-def test_searching_with_marks(page, shapes, tmp_path):
-    colour, _ = traits(shapes)
-    dialog, query = page.locator("dialog"), shapes.paths(0)[0]
-    press(page, "Search")
-    dialog.get_by_label("Words").fill("a star")
-    press(page, "Find")
-    expect(dialog.get_by_role("alert")).to_contain_text("--features siglip2")
-    dialog.get_by_label("Words").fill("")
-    dialog.get_by_label("Example file").set_input_files(query)
-    press(page, "Find")
-    twin, marked = shapes.search([query]), []
-    for _ in range(2):
-        hits = [hit.id for hit in twin.next(20)]
-        expect(dialog.locator(".tile").first).to_have_attribute("data-image", str(hits[0]))
-        good = [image for image in hits if colour[image] == colour[0]]
-        for image in hits:
-            verdict = "right" if image in good else "wrong"
-            dialog.locator(f'.tile[data-image="{image}"]').get_by_label(verdict).click()
-        twin.mark(good, set(hits) - set(good))
-        marked += good
-        press(page, "Learn and show more")
-    press(page, "Make the ✓ a cluster")
-    expect(page.locator(".prototype[data-cluster='4']")).to_be_visible()
-    assert shapes.grouping().confirmed().tolist() == sorted(marked)
-    press(page, "Duplicates")
-    expect(dialog).to_contain_text(f"{len(shapes.duplicates())} group")
-
-
-def drag(page, locator, *fractions):
-    box = locator.bounding_box()
-    for step, (x, y) in enumerate(fractions):
-        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=3)
-        page.mouse.down() if step == 0 else None
-    page.mouse.up()
-
-
-def test_searching_by_a_box_and_by_a_sketch(page, shapes):
-    shapes.update(["parts", "regions", "strokes"], progress=False)
-    page.reload()
-    dialog = page.locator("dialog")
-    press(page, "Review next")
-    image = cards_on(page)[0][1][0]
-    press(page, f"Image {image}")
-    for outlines in ("colour regions", "texture regions", "parts", "skeleton"):
-        dialog.get_by_label("Outlines").select_option(outlines)
-        expect(dialog.locator(".query polyline")).to_have_count(
-            len(shapes.outlines(image)[outlines])
-        )
-    drag(page, dialog.locator(".query .figure"), (0.9, 0.9), (0.1, 0.1))
-    expect(dialog.locator(".tile rect")).to_have_count(24)
-    page.keyboard.press("Escape")
-    press(page, "Draw")
-    drag(page, dialog.locator("canvas"), (0.1, 0.5), (0.9, 0.5))
-    expect(dialog.locator(".tile")).to_have_count(24)
-    expect(dialog.locator(".tile polyline").first).to_be_attached()
-
-
-def test_another_method_and_its_questions(page, shapes):
-    page.get_by_label("Grouping").select_option("")
-    page.locator("dialog").get_by_label("Name").fill("thesis")
-    page.locator("dialog").get_by_label("Method").select_option("hmrf")
-    press(page, "Cluster", page.locator("dialog"))
-    press(page, "Questions")
-    expect(page.locator("dialog")).to_contain_text("nothing to ask")
-    assert shapes.grouping("thesis").method == "hmrf"
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_view_is_accessible_and_fits_a_small_window(page, scheme):
+    page.emulate_media(color_scheme=scheme)
+    views = "overview review browse search?like=0 tidy progress progress?audit=1 library"
+    for place in [*views.split(), "review?open=0,1&style=rings"]:
+        visit(page, place)
+        if place in ("review", "browse"):
+            page.locator(".tile").first.click()
+        assert serious_violations(page) == [], place
+        assert page.locator("main").evaluate("own => own.scrollWidth <= own.clientWidth")
+    for opening in "?", "v", "g":
+        key(page, opening)
+        expect(page.locator("dialog")).to_be_visible()
+        assert serious_violations(page) == [], opening
+        key(page, "Escape")

@@ -22,10 +22,10 @@ def client(shapes):
 
 
 def test_only_the_secret_address_on_loopback_answers(client):
-    assert client.get("overview").status_code == 200
+    assert client.get("clusters").status_code == 200
     for path in ("/", "/api/overview", "/wrong/api/images/0/thumbnail", "/docs"):
         assert client.get("http://127.0.0.1" + path).status_code == 404
-    assert client.get("overview", headers={"Host": "example.org"}).status_code == 400
+    assert client.get("clusters", headers={"Host": "example.org"}).status_code == 400
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_only_the_secret_address_on_loopback_answers(client):
         ("correct", {"belongs": "x"}, "belongs"),
         ("rename", {"cluster": 0, "name": "x" * 201}, "1 to 200"),
         ("audit", {"version": 0, "right": [1], "wrong": []}, "has changed"),
-        ("card?grouping=other", {"cluster": 0}, "no grouping 'other'"),
+        ("cards?grouping=other", {"besides": []}, "no grouping 'other'"),
         ("groupings", {"name": "default"}, "already"),
         ("export", {"destination": "a\0b"}, "path"),
     ],
@@ -51,7 +51,7 @@ def test_the_page_and_python_see_each_others_rounds(client, shapes):
     client.post("correct", json={"belongs": {"2": [0, 1]}})
     assert shapes.grouping().confirmed().tolist() == [0, 1]
     shapes.grouping().rename(2, "from Python")
-    assert client.get("overview").json()["clusters"][2]["name"] == "from Python"
+    assert client.get("clusters").json()["clusters"][2]["name"] == "from Python"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
@@ -70,7 +70,7 @@ def test_prototypes_keep_their_places_and_never_overlap():
 
 
 def test_marks_never_reach_a_replacement(client, shapes):
-    route = f"correct?identity={client.get('overview').json()['identity']}"
+    route = f"correct?identity={client.get('clusters').json()['identity']}"
     replacement = shapes.cluster(3)
     for _ in range(2):
         assert "replaced" in client.post(route, json={"belongs": {"0": [1]}}).json()["detail"]

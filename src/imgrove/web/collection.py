@@ -66,7 +66,8 @@ def status(request: Request, library: TheLibrary, grouping: str = "default") -> 
     """What the page asks every second, to notice what indexing or other people have done."""
     journal, valid = library._store.journal, grouping.isprintable()
     uid = found[0] if valid and (found := journal.find(grouping)) else None
-    stamp = f"{uid} {uid and journal.length(uid)} {library._store.catalogue.revision()}"
+    rounds, revision = uid and journal.length(uid), library._store.catalogue.revision()
+    stamp = f"{uid} {rounds} {revision} {len(journal.names())}"
     title = (library.folder or library.store).name
     return request.app.state.work.status | {"title": title, "identity": uid, "stamp": stamp}
 

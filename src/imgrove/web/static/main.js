@@ -90,7 +90,7 @@ async function step(direction) {
 
 on("clusters", showHeader);
 on("shape", showView);
-addEventListener("hashchange", showView);
+addEventListener("hashchange", () => (tell(""), showView()));
 byId("groupings").onchange = ({ target }) => library.openGrouping(target.value);
 byId("undo").onclick = () => step("undo");
 byId("redo").onclick = () => step("redo");

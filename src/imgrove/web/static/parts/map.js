@@ -1,7 +1,7 @@
 // Prototypes on the principal plane, with zoom and pan. Each has a cell of its own.
 
 import { thumbnail } from "../core/api.js";
-import { box, button, count, element, row } from "../core/dom.js";
+import { box, button, count, element } from "../core/dom.js";
 import { clusterName, state } from "../core/state.js";
 
 const MOST_ZOOM = 12;
@@ -39,6 +39,5 @@ export function clusterMap({ side, cells }, choose) {
       if (dragged) frame.scrollTo(scrollLeft + down.clientX - clientX, scrollTop + down.clientY - clientY);
     };
   };
-  const controls = row(button("+", () => zoomBy(1.5), { ariaLabel: "Zoom in" }), button("−", () => zoomBy(1 / 1.5), { ariaLabel: "Zoom out" }));
-  return box("map-frame", frame, controls);
+  return { map: frame, zooming: [button("+", () => zoomBy(1.5), { ariaLabel: "Zoom in" }), button("−", () => zoomBy(1 / 1.5), { ariaLabel: "Zoom out" })] };
 }

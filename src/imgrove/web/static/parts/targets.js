@@ -1,7 +1,7 @@
 // The side panel: where the selected images can go, and what the latest round moved.
 
 import { post, thumbnail } from "../core/api.js";
-import { box, button, count, element, fill, kbd, quiet, row, section } from "../core/dom.js";
+import { box, button, count, element, fill, kbd, number, quiet, row, section } from "../core/dom.js";
 import { listen } from "../core/keys.js";
 import { tell } from "../core/notices.js";
 import { send } from "../core/rounds.js";
@@ -42,13 +42,13 @@ export function targets({ current, move, signal, beforeCreating = () => {} }) {
 
   function showMoved() {
     const flow = ({ from, to, size, images }) => box("flow", quiet(`${size}: ${clusterName(from)} → ${clusterName(to)}`), row(images.map((image) => thumbnail(image, "badge"))));
-    if (state.lastRound) fill(moved, section(`Last round moved ${count(state.lastRound.moved, "image")}`, state.lastRound.flows.map(flow)));
+    if (state.lastRound) fill(moved, section(`Last round moved ${number(state.lastRound.moved)}`, state.lastRound.flows.map(flow)));
   }
 
   const digits = Object.fromEntries([..."123456789"].map((key) => [key, () => shown[key - 1] !== undefined && moveTo(shown[key - 1])]));
   listen({ ...digits, m: pick, n: () => create() }, signal);
   on("clusters", showMoved, signal);
   showMoved();
-  const others = row(button([kbd("m"), "Another…"], pick), droppable(button([kbd("n"), "New cluster"], () => create()), () => create()));
+  const others = row(button([kbd("m"), "Other…"], pick), droppable(button([kbd("n"), "New"], () => create()), () => create()));
   return { node: element("aside", { ariaLabel: "Destinations" }, section("Move the selection to", list, others), moved), refresh, moveTo };
 }

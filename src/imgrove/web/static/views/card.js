@@ -23,7 +23,7 @@ export class Card {
     on("clusters", name, signal);
     const typical = element("div", { className: "row typical", role: "img", ariaLabel: "Typical images", title: "Typical images of this cluster" }, examples.map((image) => thumbnail(image)));
     const accept = button([kbd("Enter"), "The rest are right"], () => onaccept(this), { className: "primary" });
-    const body = images.length ? [this.grid.node, row(accept, quiet("Click the ones that do not belong. Moving them teaches more."))] : quiet("Every image in this cluster has been judged.");
+    const body = images.length ? [this.grid.node, row(accept, box("quiet hint", "Click the ones that do not belong. If you know where they go, press that cluster's number."))] : quiet("Every image in this cluster has been judged.");
     this.node = element("section", { className: "card", receive: ondrop }, row(typical, name(), box("row push", buttons)), body);
     this.node.dataset.cluster = cluster;
   }

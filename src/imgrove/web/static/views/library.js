@@ -32,7 +32,7 @@ export async function show() {
 }
 
 function exporting() {
-  const [destination, where, confirmed] = [input("New folder, or .csv, .parquet, .npy", { required: true }), input("Filter"), checkbox()];
+  const [destination, where, confirmed] = [input("New folder, .csv or .parquet", { required: true }), input("Filter"), checkbox()];
   const least = input("Least confidence", { type: "number", min: 0, max: 1, step: "any" });
   const link = choice("Files", [["copy", "copies"], ["hard", "hard links"], ["symbolic", "symbolic links"]]);
   async function write() {

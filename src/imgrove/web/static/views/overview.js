@@ -14,7 +14,7 @@ export async function show({ sort = "size", reverse }) {
   const overview = await get("overview");
   const { frozen, clusters, unassigned } = state.summary;
   const [chosen, bar] = [new Set(), row()];
-  const map = clusterMap(overview, choose);
+  const { map, zooming } = clusterMap(overview, choose);
 
   function choose(id) {
     if (!chosen.delete(id) && id !== undefined) chosen.size < MOST_OPEN ? chosen.add(id) : tell(`Up to ${MOST_OPEN} clusters can be open together.`);
@@ -25,7 +25,8 @@ export async function show({ sort = "size", reverse }) {
       !frozen && link(href("review", { open: open.join() }), open.length ? `Review ${count(open.length, "cluster")}` : "Start reviewing", "button primary"),
       open.length === 1 && link(href("browse", { cluster: open[0] }), "Browse it", "button"),
       !open.length && quiet(frozen ? "A snapshot never changes." : total("confirmed") ? "Or pick up to five clusters on the map." : "Correct a few images, and the rest are sorted again your way."),
-      unassigned > 0 && link(href("tidy", { show: "unassigned" }), `${number(unassigned)} unassigned`, "push"),
+      unassigned > 0 && link(href("tidy", { show: "unassigned" }), `${number(unassigned)} unassigned`),
+      box("row push", zooming),
     );
   }
   choose();

@@ -15,7 +15,7 @@ const MAX_FILE = 32 << 20;
 export function queryForm({ like: given, text, region: boxed }, find, signal) {
   const { features, measures } = state.choices;
   const [like, region] = [numbers(given), boxed?.split(",").map(Number) ?? null];
-  const words = input(features.includes("siglip2") ? "Words" : "Words (add siglip2 under Library)", { value: text ?? "" });
+  const words = input(features.includes("siglip2") ? "Words" : "Words (needs siglip2)", { value: text ?? "" });
   const sides = ["inside", "outside"].flatMap((side) => [...state.clusters.keys()].map((id) => [`${side},${id}`, `${side} ${clusterName(id)}`]));
   const fields = {
     method: choice("Method", METHODS, null, run),

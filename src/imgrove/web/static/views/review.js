@@ -101,6 +101,6 @@ function settings({ style, where, collapse }, chosen) {
     choice("Layout", [["", "Grid"], ["rings", "Rings"]], style, ({ target }) => adjust({ style: target.value })),
     form(() => adjust({ where: filter.value }), filter),
     labelled("One of each set of copies", copies),
-    chosen.length ? link(href("review", { style, where, collapse }), "Let imgrove choose", "push") : quiet("These are the closest calls, so a card looks worse than its cluster."),
+    chosen.length ? link(href("review", { style, where, collapse }), "Let imgrove choose", "push") : quiet("Cards show the closest calls first."),
   );
 }
