@@ -205,3 +205,13 @@ def test_a_date_is_the_whole_day(library, column):
     passing = ["== '2024-05-31'", "<= '2024-05-31'", ">= '2024-05-31'", "in ['2024-05']"]
     failing = ["> '2024-05-31'", "< '2024-05-31'", "== '2024-05-30'", "<= '2024-05-31T09:00'"]
     assert [len(library.table(f"{column} {own}")) for own in passing + failing] == [1] * 4 + [0] * 4
+
+
+def test_a_table_with_decimal_commas_and_its_own_dates(quick, tmp_path):
+    first, second = quick.table()["path"][:2]
+    rows = ["path;depth;count;day", f"{first};0,5;1.200;31.01.2024", f"{second};12;7;01.02.2024"]
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    quick.add_table(tmp_path / "t.csv")
+    assert quick.table()[["depth", "count"]][:2].values.tolist() == [[0.5, 1200], [12, 7]]
+    with pytest.raises(InputError, match="Write them as 2024-05-31"):
+        quick.table("day > '2024-01-31'")

@@ -21,7 +21,7 @@ from imgrove.index.cftree import CFTree, default_entries
 from imgrove.numerics.distances import nearest_centre
 from imgrove.numerics.kmeans import centres_of, kmeans
 from imgrove.numerics.summaries import Summaries
-from imgrove.numerics.units import Units
+from imgrove.units import Units
 
 STREAMED_ENTRIES, BRANCHING = 2048, 64
 

@@ -11,7 +11,7 @@ from imgrove.arrays import Floats, Ints
 from imgrove.errors import InputError
 from imgrove.numerics.distances import blocks, squared_distances, squared_norms
 from imgrove.numerics.summaries import summarise
-from imgrove.numerics.units import Units
+from imgrove.units import Units
 
 MAX_PAIRED = 4096  # measures over all pairs take a random sample of so many vectors
 

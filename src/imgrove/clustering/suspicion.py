@@ -15,7 +15,7 @@ from imgrove.numerics.summaries import summarise
 MAX_FITTED = 24_000  # images in one fold's model
 FEW_FOLDS, MANY_FOLDS, MANY_BELOW = 3, 8, 500_000  # images × classes
 # Weights of the regression and the discriminant. The likeliest pair is taken.
-BLENDS = ((1, 0), (1.5, 0), (3, 0), (1, 0.15), (1, 0.5), (0.5, 1), (0, 1), (2, 2))
+BLENDS = ((1, 0), (1.5, 0), (3, 0), (1, 0.15), (1, 0.5), (0.5, 1), (2, 2))
 DOUBT = 0.05  # a label so likely to be wrong is disputed, even if no other is likelier
 
 

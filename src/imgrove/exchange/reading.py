@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
 
 from imgrove.errors import InputError
@@ -18,6 +18,8 @@ Columns = dict[str, list[Any]]
 
 DELIMITERS, TITLE_LINES, MAX_BYTES = ",;\t|", 30, 2 << 30
 NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,14})?(\.\d+)?([eE][+-]?\d+)?(?<=\d)", re.ASCII)
+COMMA_NUMBER = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?", re.ASCII)
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)  # may be either
 MISSING = ("", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A")
 
 
@@ -107,7 +109,25 @@ def _csv_columns(text: str, key_headers: Sequence[str], name: str) -> list[tuple
             raise InputError(f"Line {reader.line_num} of {name} has more cells than its header.")
         if any(cells) and row != header:
             rows.append(cells + [None] * (len(header) - len(cells)))
-    return [(title, [row[place] for row in rows]) for place, title in enumerate(header)]
+    columns = [[row[place] for row in rows] for place in range(len(header))]
+    if DELIMITERS[best] != ",":
+        columns = _with_decimal_points(columns)
+    return list(zip(header, columns, strict=True))
+
+
+def _with_decimal_points(columns: list[list[Any]]) -> list[list[Any]]:
+    """A table that writes 0,5 anywhere also means 1200 by 1.200."""
+    numeric = [
+        all(COMMA_NUMBER.fullmatch(cell) for cell in cells if cell and cell not in MISSING)
+        for cells in columns
+    ]
+    given = (cell for cells in compress(columns, numeric) for cell in cells if cell)
+    if not any("," in cell and not THOUSANDS.fullmatch(cell) for cell in given):
+        return columns
+    return [
+        [cell and cell.replace(".", "").replace(",", ".") for cell in cells] if is_number else cells
+        for cells, is_number in zip(columns, numeric, strict=True)
+    ]
 
 
 def _named(columns: Any, key_headers: Sequence[str], name: str) -> tuple[str, Columns]:

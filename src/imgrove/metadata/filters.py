@@ -24,6 +24,7 @@ COMPARISONS = {
     ast.GtE: operator.ge,
 }
 PERIODS = {4: "Y", 7: "M", 10: "D"}  # by the length of a date
+OTHER_DATE = re.compile(r"\d{1,2}[./ -]\w{1,9}[./ -]\d{2,4}\b|\d{4}[./]\d\d?[./]\d")
 DATE, TIME = re.compile(r"\d{4}(-\d\d){0,2}"), re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
 NUMERAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 EXAMPLE = """site == 'Bay 2' and depth >= 10 and extension in ['jpg', 'png']"""
@@ -116,6 +117,10 @@ def _by_date(column: pd.Series, value: Any) -> tuple[pd.Series, Any] | None:
     first = next((cell for cell in column if cell is not None), None)
     if isinstance(first, str) and TIME.match(first):  # as an added table holds its times
         return column.map(lambda cell: cell and cell[: len(date)]), date
+    if isinstance(first, str) and len(date) > 4 and OTHER_DATE.match(first):
+        raise InputError(
+            f"{column.name} holds dates such as {first!r}. Write them as 2024-05-31 in the table."
+        )
     return None
 
 
