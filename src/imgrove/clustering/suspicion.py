@@ -63,9 +63,10 @@ def suspects_among(positions: Positions, images: Ints, labels: Ints) -> Suspects
             best[rows] = (regression + 0.15 * discriminant).argmax(axis=1)
     # An image alone in its class has no support, whatever it is.
     testable = np.bincount(own)[own] > 1
-    _, chances = max(
-        (_chances_of_error(p, len(ids), testable) for p in support), key=lambda fit: fit[0]
-    )
+    # With evenly spread mistakes assumed here too, a blend that learned habitual ones would win.
+    habits = _shares_of_mistakes(best, own, len(ids))
+    likeliest = max(support, key=lambda blend: _chances_of_error(blend, habits, testable)[0])
+    _, chances = _chances_of_error(likeliest, 1 / (len(ids) - 1), testable)
     order = np.argsort(-chances, kind="stable")
     return Suspects(
         images[order],
@@ -75,11 +76,20 @@ def suspects_among(positions: Positions, images: Ints, labels: Ints) -> Suspects
     )
 
 
-def _chances_of_error(support: Floats, classes: int, testable: Ints) -> tuple[float, Floats]:
-    """If a share of labels is changed at random: the log-likelihood, and each one's chance."""
+def _shares_of_mistakes(best: Ints, own: Ints, classes: int) -> Floats:
+    """How often the other disputed images of an image's likeliest class bear its label."""
+    disputed, (_, pairs) = best != own, np.unique(best * classes + own, return_inverse=True)
+    alike, all_told = np.bincount(pairs, disputed)[pairs], np.bincount(best, disputed)[best]
+    return np.where(disputed, alike / (all_told + classes - 2).clip(1), 1 / (classes - 1))
+
+
+def _chances_of_error(
+    support: Floats, shares: Floats | float, testable: Ints
+) -> tuple[float, Floats]:
+    """The log-likelihood and each label's chance of being wrong, if it takes `shares` of errors."""
     rate = 0.1
     for _ in range(30):
-        wrong, right = rate * (1 - support) / (classes - 1), (1 - rate) * support
+        wrong, right = rate * (1 - support) * shares, (1 - rate) * support
         chances = wrong / (wrong + right) * testable
         rate = float(np.clip(chances.mean(), 0.02, 0.6))
     return float(np.log(wrong + right) @ testable), chances
