@@ -130,7 +130,7 @@ def test_sorting_month_after_month(follow):
                 grouping.rename(cluster.id, shape_of(library.paths(cluster.prototype)[0]))
 
     drawn(7, lambda copy, *_: "samples/2025-01" if copy < 6 else "incoming")
-    for seed in range(12):  # a new kind, and a plain one: a library so small hides subtler ones
+    for seed in range(12):  # a new kind
         noise_image(seed, (160, 160)).save(f"incoming/{seed}-grey-noise.png")
     printed, names = follow("months.md", name_the_clusters)
 

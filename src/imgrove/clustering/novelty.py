@@ -1,5 +1,8 @@
 """Which newly placed images are unlike every cluster, and the kinds that they form."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from imgrove.arrays import Bools, Floats, Ints
@@ -9,38 +12,80 @@ from imgrove.numerics.metric import learn_metric
 from imgrove.numerics.summaries import summarise
 
 STRANGE_SHARE = 0.03  # of the known images, that would be thought novel if they arrived now
-CALIBRATION, FITTED = 2048, 16_384
+LEAST_NOVELTY = 2  # in usual deviations
+CALIBRATION, FITTED, FOLDS = 2048, 16_384, 4
 LEAST_KNOWN = 40  # with fewer, nothing can be told
 MAX_STRAYS, LEAST_KIND = 4096, 5
+
+
+@dataclass(frozen=True)
+class Projected:
+    """Positions from a fitted projection, which hides what is new in an image that it never saw."""
+
+    positions: Positions
+    plain: Positions  # involve no fit
+    refitted: Callable[[Ints], Positions]  # by a projection that treats these images alike
+
+    def __call__(self, images: Ints) -> Floats:
+        return self.positions(images)
 
 
 def novelties(positions: Positions, labels: Ints, images: Ints) -> tuple[Floats, Floats]:
     """How unlike every cluster `images` are, and likewise some labelled ones that were held out.
 
-    Under a distance learned from the labels, two signs are added, each in its usual deviations:
-    the angle to the closest centre, and the distance to it for that cluster's width.
+    It is the larger of two scores, each in its usual deviations. One adds both signs at the
+    method's positions. The other is the angle at the plain ones, which needs fewer examples.
     """
-    known = np.random.default_rng(0).permutation(np.flatnonzero(labels >= 0))
-    held, fitted = np.split(known[: CALIBRATION + FITTED], [min(CALIBRATION, len(known) // 4)])
-    points, own = positions(fitted), np.unique(labels[fitted], return_inverse=True)[1]
+    labelled, plain = np.flatnonzero(labels >= 0), positions
+    if isinstance(positions, Projected):
+        plain, positions = positions.plain, positions.refitted(np.union1d(labelled, images))
+    known = np.random.default_rng(0).permutation(labelled)[: CALIBRATION + FITTED]
+    signs = _signs(positions, labels, known, images)
+    angles = (signs if plain is positions else _signs(plain, labels, known, images))[:, 0]
+
+    def standard(values: Floats) -> Floats:
+        usual = values[len(images) :]
+        return (values - usual.mean(axis=0)) / usual.std(axis=0).clip(1e-6)
+
+    scores = np.maximum(standard(standard(signs).sum(axis=1)), standard(angles))
+    return scores[: len(images)], scores[len(images) :]
+
+
+def _signs(positions: Positions, labels: Ints, known: Ints, images: Ints) -> Floats:
+    """(any, 2) the signs of `images`, and after them those of held-out `known` images."""
+    points, size = positions(known), min(CALIBRATION, len(known) // FOLDS)
+    found = []
+    # A small library is held out in turns, or one odd image would set the threshold.
+    for start in range(0, min(CALIBRATION, FOLDS * size), size):
+        held = slice(start, start + size)
+        signs = _learn_signs(np.delete(points, held, axis=0), np.delete(labels[known], held))
+        if not start:
+            found += [signs(positions(images[part])) for part in blocks(len(images), 1024)]
+        found.append(signs(points[held]))
+    return np.concatenate(found)
+
+
+def _learn_signs(points: Floats, labels: Ints) -> Callable[[Floats], Floats]:
+    """Two signs of novelty, under a distance learned from the labels.
+
+    They are the angle to the closest centre, and the distance to it for that cluster's width.
+    """
+    own = np.unique(labels, return_inverse=True)[1]
     whitening = learn_metric(points, own, max(float(points.var(axis=0).mean()), 1e-12)).whitening
     classes = summarise(points @ whitening, own, own.max() + 1)
     origin = np.average(classes.means, axis=0, weights=classes.counts).astype(np.float32)
     # A small cluster's width leans on the average.
     widths = (classes.scatters + 5 * classes.scatters.sum() / len(own)) / (classes.counts + 4)
 
-    def signs(rows: Ints) -> Floats:
-        whitened = positions(rows) @ whitening
+    def signs(others: Floats) -> Floats:
+        whitened = others @ whitening
         gaps = squared_distances(whitened, classes.means)
         cosines = _unit(whitened - origin) @ _unit(classes.means - origin).T
         return np.c_[
             -cosines.max(axis=1), gaps.min(axis=1) / widths[gaps.argmin(axis=1)].clip(1e-12)
         ]
 
-    usual = signs(held)
-    found = np.concatenate([signs(images[part]) for part in blocks(len(images), 1024)])
-    scales = 1 / usual.std(axis=0).clip(1e-6)
-    return found @ scales, usual @ scales
+    return signs
 
 
 def _unit(rows: Floats) -> Floats:
@@ -51,7 +96,7 @@ def are_novel(positions: Positions, labels: Ints, images: Ints) -> Bools:
     if np.count_nonzero(labels >= 0) < LEAST_KNOWN:
         return np.zeros(len(images), bool)
     own, usual = novelties(positions, labels, images)
-    return own > max(np.quantile(usual, 1 - STRANGE_SHARE), usual.mean() + 2 * usual.std())
+    return own > max(np.quantile(usual, 1 - STRANGE_SHARE), LEAST_NOVELTY)
 
 
 def kinds_among(positions: Positions, strays: Ints) -> list[Ints]:
@@ -66,6 +111,9 @@ def kinds_among(positions: Positions, strays: Ints) -> list[Ints]:
     found = finder.fit_predict((gaps + gaps.T) / 2)
     if found.max() < 0:  # all may be of one kind
         found = finder.set_params(allow_single_cluster=True).fit_predict((gaps + gaps.T) / 2)
+        # That marks only the densest few. Others belong if they lie within the width of those.
+        if (core := found == 0).any():
+            found[gaps[core].min(axis=0) <= gaps[np.ix_(core, core)].max()] = 0
     groups = [np.flatnonzero(found == kind) for kind in range(found.max() + 1)]
     ranked = [strays[rows[gaps[np.ix_(rows, rows)].sum(axis=1).argsort()]] for rows in groups]
     return sorted(ranked, key=len, reverse=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from imgrove.arrays import Bools, Floats, Ints
 from imgrove.clustering.feedback import Feedback
+from imgrove.clustering.outline import Positions
 from imgrove.index.cftree import CFTree
 from imgrove.index.neighbours import scan
 from imgrove.index.probing import EntryCodes
@@ -123,8 +124,9 @@ class GroupingMethod(Protocol):
     def affinities(self, labels: Ints, feedback: Feedback, images: Ints) -> tuple[Ints, Floats]:
         """The ids of the clusters that have images, and (len(images), ids) how well each fits."""
 
-    def positions(self, images: Ints) -> Floats:
-        """(len(images), any) coordinates in which the method compares images."""
+    @property
+    def positions(self) -> Positions:
+        """From images to the (len(images), any) coordinates in which the method compares them."""
 
     def likeness(self, labels: Ints, feedback: Feedback) -> Likeness | None:
         """What the method has learned about which images are alike, if it learns that."""

@@ -8,6 +8,8 @@ import numpy as np
 
 from imgrove.arrays import Bools, Floats, Ints
 from imgrove.clustering.feedback import UNASSIGNED, Feedback
+from imgrove.clustering.novelty import Projected
+from imgrove.clustering.outline import Positions
 from imgrove.clustering.protocol import Collection, GroupingMethod, Inquirer, Shelf
 from imgrove.clustering.replay import Replay
 
@@ -62,8 +64,16 @@ class OnSubset:
     def affinities(self, labels: Ints, feedback: Feedback, images: Ints) -> tuple[Ints, Floats]:
         return self._method.affinities(*self._inside(labels, feedback), self._local[images])
 
-    def positions(self, images: Ints) -> Floats:
-        return self._method.positions(self._local[images])
+    @property
+    def positions(self) -> Positions:
+        def lifted(inner: Positions) -> Positions:
+            return lambda images: inner(self._local[images])
+
+        if not isinstance(own := self._method.positions, Projected):
+            return lifted(own)
+        return Projected(
+            lifted(own), lifted(own.plain), lambda images: lifted(own.refitted(self._local[images]))
+        )
 
     def likeness(self, labels: Ints, feedback: Feedback) -> None:
         """What was learned is in the subset's own coordinates, which other images lack."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imgrove.arrays import Floats, Ints
+from imgrove.clustering.outline import Positions
 from imgrove.clustering.protocol import Collection, Strangers
 from imgrove.numerics.distances import blocks
 from imgrove.numerics.summaries import summarise
@@ -82,6 +83,22 @@ class Codes(NamedTuple):
 
 def codes_of(collection: Collection) -> Codes:
     return collection.derived("codes", Codes, lambda earlier: Codes.of(collection, earlier))
+
+
+def refitted(collection: Collection, images: Ints) -> Positions:
+    """Positions under a projection for which each of `images` was as likely to be sampled."""
+    codes, inputs = codes_of(collection), collection.inputs
+    if images.max() < codes.fitted:
+        return codes.positions
+    sample = np.sort(np.random.default_rng(0).choice(images, min(len(images), SAMPLE), False))
+    steps, origin, projection = _fit([block[sample] for block in inputs])
+    fresh = codes._replace(steps=steps, origin=origin, projection=projection)
+
+    def positions(rows: Ints) -> Floats:
+        parts = blocks(len(rows), 4 * len(origin))
+        return np.concatenate([fresh.encode([b[rows[part]] for b in inputs]) for part in parts])
+
+    return positions
 
 
 def _fit(samples: list[Floats]) -> tuple[Floats, Floats, Floats]:

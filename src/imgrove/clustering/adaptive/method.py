@@ -5,14 +5,15 @@ import numpy as np
 from imgrove.arrays import Bools, Floats, Ints
 from imgrove.clustering.adaptive.asking import cluster_worth, telling_rows
 from imgrove.clustering.adaptive.assignment import assign
-from imgrove.clustering.adaptive.codes import Codes, codes_of
+from imgrove.clustering.adaptive.codes import Codes, codes_of, refitted
 from imgrove.clustering.adaptive.evidence import Evidence
 from imgrove.clustering.adaptive.fitting import describe, learn
 from imgrove.clustering.adaptive.mixture import Mixture
 from imgrove.clustering.adaptive.seeding import accompany_new_clusters, reseed, spent_clusters
 from imgrove.clustering.feedback import UNASSIGNED, Feedback
 from imgrove.clustering.first import first_clusters
-from imgrove.clustering.outline import tally, thinned
+from imgrove.clustering.novelty import Projected
+from imgrove.clustering.outline import Positions, tally, thinned
 from imgrove.clustering.protocol import Collection, Likeness
 from imgrove.numerics.distances import blocks, nearest_centre
 from imgrove.numerics.kmeans import centres_of, lloyd
@@ -66,8 +67,13 @@ class Adaptive:
         evidence, mixture = self._described(labels, feedback)
         return evidence.ids, mixture.scores(self.positions(images))
 
-    def positions(self, images: Ints) -> Floats:
-        return self._codes.positions(images)
+    @property
+    def positions(self) -> Positions:
+        return Projected(
+            lambda images: self._codes.positions(images),
+            lambda images: self._collection.vectors[images],
+            lambda images: refitted(self._collection, images),
+        )
 
     def likeness(self, labels: Ints, feedback: Feedback) -> Likeness | None:
         """The learned distance, and beside it the chances of each cluster."""
