@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-expect.set_options(timeout=int(os.environ.get("PWT", 60_000)))  # a first round compiles its kernels
+expect.set_options(timeout=60_000)  # a first round compiles its kernels
 
 
 def find_chromium():

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -108,3 +109,16 @@ def test_a_damaged_graph_is_built_again(tmp_path, monkeypatch):
     for damage in (b"", b"garbage"):
         (tmp_path / "x-float32.onnx").write_bytes(damage)
         assert runtime.open_cached("x", runtime._product_of_ones, "float32").get_inputs()
+
+
+def test_only_the_first_run_says_that_it_compiles(tmp_path):
+    script = (
+        "import sys, numpy as np; sys.stderr.isatty = lambda: True\n"
+        "from imgrove.numerics.distances import dot; dot(np.ones(2), np.ones(2))"
+    )
+    fresh = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "text": True, "check": True}
+    runs = [
+        subprocess.run([sys.executable, "-c", script], stderr=subprocess.PIPE, **fresh)
+        for _ in "12"
+    ]
+    assert ["Compiling" in run.stderr for run in runs] == [True, False]

@@ -71,7 +71,7 @@ def serve(
     sample = 0 if hints or where else max(FIRST_SAMPLE, 10 * (k or 0))
     index = partial(update, features=[using] if using else None)
     server.work.start(index, cluster if is_new else None, sample, on_failure=server.stop)
-    say("The first run after installing compiles, which takes a while. Stop with Ctrl+C.")
+    say("Stop with Ctrl+C.")
     print(server.address, flush=True)
     server.run(open_browser=browser)
     if server.work.fatal:

@@ -1,9 +1,11 @@
 """The one set of Numba options that all kernels share."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,3 +21,21 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A step of a kernel, for which passing its arrays would cost more than the work."""
     return cast(Function, numba.njit(forceinline=True, fastmath=_REORDER)(function))
+
+
+class _Notice(event.Listener):
+    """Explains the wait to a person at a terminal."""
+
+    given = False
+
+    def on_start(self, compiling: Any) -> None:
+        own = compiling.data["dispatcher"].py_func.__module__.startswith("imgrove.")
+        if own and not self.given and sys.stderr and sys.stderr.isatty():
+            self.given = True
+            print("Compiling for this machine. This happens once.", file=sys.stderr, flush=True)
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
