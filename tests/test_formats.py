@@ -180,6 +180,14 @@ def test_400_megapixels_take_bounded_memory(tmp_path, name):
     assert int(result.stderr.split()[-1]) < 400_000  # kB: less than its pixels alone
 
 
+def test_pillows_own_limit_is_neither_ours_nor_lost(monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    for kind in ("JPEG", "PNG", "TIFF", "WEBP"):
+        Image.new("RGB", (40, 30)).save(file := io.BytesIO(), kind)
+        assert decode(file.getvalue()).size == (40, 30)
+    assert Image.MAX_IMAGE_PIXELS == 10
+
+
 def test_a_header_past_the_limit_is_enough_to_refuse():
     def chunk(kind, data):
         return (

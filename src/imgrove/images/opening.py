@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import pillow_heif
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from imgrove.errors import UnreadableImageError
 from imgrove.files import PathLike, absolute
 from imgrove.images.raw import is_raw
+from imgrove.numerics.threads import SharedSetting
 
 pillow_heif.register_heif_opener()
 
@@ -59,7 +60,7 @@ def page_digest(of_file: bytes, page: int) -> bytes:
 @contextmanager
 def opened(source: Source, page: int = 0) -> Iterator[Any]:
     """With only its header read. Whatever a decoder raises inside names the file's fault."""
-    with stream(source) as file:
+    with stream(source) as file, _own_limits:
         try:
             image = _identify(file)
             if page:
@@ -93,14 +94,21 @@ def pages(source: Source) -> list[int]:
 
 
 def _identify(file: BinaryIO) -> Image.Image:
-    """Like `Image.open`, whose own limit on size can only be lifted for the whole process."""
-    if not (start := file.read(16)):
+    if not file.read(1):
         raise UnreadableImageError("the file is empty")
-    for name in FORMATS:
-        if name not in Image.OPEN:
-            Image.init()
-        make, accepts = Image.OPEN[name]
-        if accepts and accepts(start) is True:
-            file.seek(0)
-            return make(file, "")
-    raise UnreadableImageError("not an image in a known format")
+    try:
+        return Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        raise UnreadableImageError("not an image in a known format") from None
+
+
+@contextmanager
+def _without_pillows_limit() -> Iterator[None]:
+    usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        yield
+    finally:
+        Image.MAX_IMAGE_PIXELS = usual
+
+
+_own_limits = SharedSetting(_without_pillows_limit)
