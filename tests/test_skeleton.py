@@ -228,8 +228,9 @@ def test_a_body_with_limbs_is_not_line_like_but_a_drawing_with_a_blot_is():
 
 
 def test_crossing_strokes_join_and_stay_two_curves():
-    found = imgrove.skeleton(written([[(1, 1), (9, 9)], [(1, 9), (9, 1)]], pen=3))
-    assert (found.joins.tolist(), len(found.splines())) == ([[0, 1]], 2)
+    cross = written([[(1, 1), (9, 9)], [(1, 9), (9, 1)]], pen=3)
+    found = [imgrove.skeleton(cross, seed=seed) for seed in range(20)]
+    assert sum((own.joins.tolist(), len(own.splines())) == ([[0, 1]], 2) for own in found) >= 14
     assert not len(imgrove.skeleton(written([[(1, 1), (9, 1)], [(5, 4), (5, 9)]])).joins)
 
 
@@ -246,3 +247,10 @@ def test_a_sparse_arm_is_no_speckle():
     found = imgrove.skeleton(np.vstack([dense, sparse, strays]))
     assert np.flatnonzero(found.labels < 0).tolist() == list(range(1100, 1110))
     assert (len(found.segments), len(found.joins)) == (2, 1)
+
+
+@pytest.mark.parametrize(("letter", "strokes"), [("N", 3), ("T", 2)])
+def test_corners_seldom_leave_a_scrap(letter, strokes):
+    drawn = written(LETTERS[letter])
+    counts = [len(imgrove.skeleton(drawn, seed=seed).segments) for seed in range(30)]
+    assert counts.count(strokes) >= 26

@@ -97,10 +97,11 @@ def _winner(neurons: Floats, x: float, y: float) -> int:
 
 
 @kernel
-def gap_to_frame(frame: Floats, x: float, y: float) -> float:
+def gap_to_frame(frame: Floats, x: float, y: float, beyond: float = 0.0) -> float:
+    """`beyond` prolongs each end, by that share of the frame's length."""
     dx, dy = frame[2] - frame[0], frame[3] - frame[1]
     share = ((x - frame[0]) * dx + (y - frame[1]) * dy) / max(dx * dx + dy * dy, 1e-300)
-    share = min(max(share, 0.0), 1.0)
+    share = min(max(share, -beyond), 1 + beyond)
     return np.sqrt((frame[0] + share * dx - x) ** 2 + (frame[1] + share * dy - y) ** 2)
 
 

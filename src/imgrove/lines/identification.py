@@ -18,7 +18,9 @@ from imgrove.lines.frames import (
 from imgrove.numerics.compiled import kernel
 
 MAX_FRAMES = 4096
-GAP = 4.0  # scatter bounds: parts so far apart may still merge
+GAP = 4.0  # scatter bounds: parts so far apart are neighbours
+MERGING_GAP = 8.0  # a stroke may be cut by one that crosses it
+SCRAP = 3  # a scrap has this many times fewer points than a neighbour
 SETTLING_ROUNDS = 2
 
 
@@ -78,7 +80,7 @@ def _merge(points: Floats, spacing: Floats, labels: Ints, n: float) -> tuple[Flo
                 if (
                     other != part
                     and head[other] >= 0
-                    and adjacent(frames[part], frames[other], GAP)
+                    and adjacent(frames[part], frames[other], MERGING_GAP)
                 ):
                     both = own + _list(head[other], following, rows[own:])
                     fit_frame(points, spacing, rows[:both], n, trial)
@@ -123,13 +125,15 @@ def _reassign(points: Floats, frames: Floats, labels: Ints) -> Ints:
             if not near:
                 continue
             rows, covered = np.flatnonzero(labels == part), True
-            homes = np.empty(len(rows), np.int64)
+            homes, beyond = np.empty(len(rows), np.int64), 0.0
+            if dissolving and len(rows) * SCRAP < sizes[order[:near]].max():
+                beyond = 1 / SCRAP  # one that cuts a corner lies where its neighbours would meet
             for place, row in enumerate(rows):
                 x, y = points[row, 0], points[row, 1]
                 least = np.inf if dissolving else gap_to_frame(frames[part], x, y)
                 homes[place] = part
                 for other in order[:near]:
-                    gap = gap_to_frame(frames[other], x, y)
+                    gap = gap_to_frame(frames[other], x, y, beyond)
                     if gap < least:
                         homes[place], least = other, gap
                 covered &= least <= frames[homes[place], BOUND] + frames[homes[place], OUTSKIRTS]
