@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 from imgrove import Library
 from imgrove.features.dinov2 import PATCH, SIDE, build_graph
 from imgrove.features.runtime import open_graph, safe_precision
+from imgrove.features.transformer import GraphBuilder, Linear
 from imgrove.images.decode import Picture
 from imgrove.images.patches import patches_of
 
@@ -71,3 +72,13 @@ def test_no_network_and_no_model_says_what_to_do(tmp_path):
     assert "not cached" in result.stderr
     assert "Connect to the network" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("offset", [0, 5])
+def test_signed_products_do_not_overflow_on_the_largest_input(offset):
+    weight = np.random.default_rng(0).normal(offset, size=(128, 32)).astype(np.float32)
+    builder = GraphBuilder(heads=1, epsilon=0, precision=safe_precision())
+    output = builder.linear("x", Linear(weight, np.zeros(32, np.float32)))
+    graph = open_graph(builder.serialise({"x": [8, 128]}, {"y": output}))
+    (result,) = graph.run(None, {"x": np.ones((8, 128), np.float32)})
+    np.testing.assert_allclose(result[0], weight.sum(axis=0), atol=0.3, rtol=0.01)

@@ -108,7 +108,7 @@ def test_a_damaged_graph_is_built_again(tmp_path, monkeypatch):
     monkeypatch.setenv("IMGROVE_MODELS", str(tmp_path))
     for damage in (b"", b"garbage"):
         (tmp_path / "x-float32.onnx").write_bytes(damage)
-        assert runtime.open_cached("x", runtime._product_of_ones, "float32").get_inputs()
+        assert runtime.open_cached("x", runtime._trial_product, "float32").get_inputs()
 
 
 def test_only_the_first_run_says_that_it_compiles(tmp_path):

@@ -20,14 +20,14 @@ if TYPE_CHECKING:
     from imgrove.features.transformer import Precision
 
 MODEL = Checkpoint("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "88 MB")
-GRAPH_FILE = f"dinov2-small-{MODEL.revision[:8]}-2"  # raise the number whenever the graph changes
-GRID, PATCH, WIDTH = 15, 14, 384  # 15 x 15 patches retrieve as well as 16 x 16, and cost less
+GRAPH_FILE = f"dinov2-small-{MODEL.revision[:8]}-3"  # raise the number whenever the graph changes
+GRID, PATCH, WIDTH = 14, 14, 384  # 14 x 14 patches retrieve nearly as well as 16 x 16
 SIDE = GRID * PATCH
 SETTINGS: dict[str, str | int] = {
     "model": f"{MODEL.repository}@{MODEL.revision}",
     "input": f"whole frame, sRGB, bicubic to {SIDE} x {SIDE}",
     "precision": "int8",  # or float16 on a GPU, whose vectors are close enough to mix
-    "graph": 1,  # raise this whenever its values change
+    "graph": 2,  # raise this whenever its values change
 }
 
 # What to keep of earlier layers, from colour and texture up to object parts.

@@ -57,19 +57,20 @@ def has_gpu() -> bool:
         return False
     with suppress(Exception), redirect_stdout(sys.stderr):
         onnxruntime.preload_dlls()  # those that pip installed
-        session = open_graph(_product_of_ones("float32"), GPU)
+        session = open_graph(_trial_product("float32"), GPU)
         session.run(None, {"x": ONES})
         return GPU in session.get_providers()
     return False
 
 
 def safe_precision() -> Precision:
-    """Signed weights are twice as fast, but overflow on x86 processors without VNNI. Try them."""
-    (result,) = open_graph(_product_of_ones("int8")).run(None, {"x": ONES})
-    return "int8" if np.allclose(result, len(ONES), 1e-3) else "uint8"
+    """Signed weights are faster, unless a processor overflows on rows that are no neighbours."""
+    (result,) = open_graph(_trial_product("int8")).run(None, {"x": ONES})
+    return "int8" if np.allclose(result, len(ONES) / 2, 1e-3) else "uint8"
 
 
-def _product_of_ones(precision: Precision) -> bytes:
+def _trial_product(precision: Precision) -> bytes:
     builder = GraphBuilder(heads=1, epsilon=0, precision=precision)
-    output = builder.linear("x", Linear(ONES, np.zeros(len(ONES), np.float32)))
+    alternate = ONES * (np.arange(len(ONES), dtype=np.float32)[:, None] % 2)
+    output = builder.linear("x", Linear(alternate, np.zeros(len(ONES), np.float32)))
     return builder.serialise({"x": list(ONES.shape)}, {"y": output})

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MODEL = Checkpoint(
     "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2", "1.5 GB"
 )
-GRAPH_VERSION = 1  # raise this whenever either graph's outputs change
+GRAPH_VERSION = 2  # raise this whenever either graph's outputs change
 SIDE, PATCH, WIDTH, TOKENS = 224, 16, 768, 64
 
 

@@ -106,7 +106,9 @@ class GraphBuilder:
     def linear(self, x: str, layer: Linear, *, exact: bool = False) -> str:
         if exact or self._precision.startswith("float"):
             return self.node("Add", self.node("MatMul", x, layer.weight), layer.bias)
-        step = np.maximum(np.abs(layer.weight).max(axis=0), 1e-12) / 127
+        # Without VNNI, x86 adds the products of neighbouring rows in 16 bits. 255 × 128 still fits.
+        pairs = layer.weight[::2] + layer.weight[1::2]
+        step = np.abs(np.concatenate([layer.weight, pairs])).max(axis=0).clip(1e-12) / 127
         zero = np.array([128 if self._precision == "uint8" else 0], self._precision)
         codes = (np.rint(layer.weight / step) + zero).astype(self._precision)
         return self.node(
