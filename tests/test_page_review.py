@@ -40,6 +40,16 @@ def test_a_few_cards_sort_everything_another_way(page, shapes):
     assert grouping.rounds == 1
 
 
+def test_the_card_after_many_corrections_follows_them(page, shapes):
+    """The page's timers are slowed, so that it waits for a busy machine too."""
+    visit(page, "review")
+    page.evaluate("void (setTimeout = ((real) => (f, ms) => real(f, 100 * ms))(setTimeout))")
+    [(cluster, images)], (colour, _) = cards_on(page), traits(shapes)
+    judge_card(page, {c: [i for i in images if colour[i] == c] for c in set(colour[images])}, {})
+    [(cluster, images)] = cards_on(page)
+    assert set(shapes.grouping().labels()[images]) == {cluster}
+
+
 def test_the_keyboard_alone(page, shapes):
     page.get_by_text("Start reviewing").press("Enter")
     settle(page)

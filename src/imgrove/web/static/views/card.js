@@ -30,6 +30,8 @@ export class Card {
 
   saved = () => ({ ...this.dealt, selected: this.grid.chosen(), homes: [...this.homes] });
 
+  corrections = () => this.grid.selected.size + [...this.homes.values()].filter((home) => home !== null).length;
+
   close() {
     this.#life.abort();
     this.node.remove();

@@ -13,6 +13,8 @@ import { Card } from "./card.js";
 import { dealer } from "./dealer.js";
 
 const AROUND_CARD = 205; // pixels of the window that headings and buttons take
+const UPSETTING = 1 / 4; // of a card corrected: so much will move that the cards held ready are out of date
+const PATIENCE_MS = 500;
 
 export async function show({ open, style, where, collapse }, signal) {
   const chosen = numbers(open).filter((id) => state.clusters.has(id)).slice(0, 5);
@@ -65,8 +67,11 @@ export async function show({ open, style, where, collapse }, signal) {
     if (rest && !card.grid.seen.size) return tell("The images are not on the screen yet.");
     card.sent = true;
     send("correct", card.asRound(rest));
+    card.node.inert = true;
+    if (!chosen.length && card.corrections() >= card.grid.images.length * UPSETTING) {
+      await Promise.race([supply.refill(), new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]).catch(() => {});
+    }
     const ready = !chosen.length && supply.take();
-    if (!ready) card.node.inert = true;
     lay(ready || (await nextCard(card.cluster)), card);
     if (!chosen.length) supply.refill();
   }
