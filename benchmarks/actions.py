@@ -1,9 +1,9 @@
 """Images labelled per action by a simulated user of the web page, and how many are right."""
 
-import numpy as np
+import uuid
+
 from common import arguments, labelled
 
-from imgrove import Library
 from imgrove.experiments.page_user import Policy, simulate
 
 TASKS = ["plankton", "corel5k", "cards:suit", "cards:rank", "wang"]
@@ -34,7 +34,7 @@ if __name__ == "__main__":
         library, classes = labelled(args, task)
         for seed in args.seeds:
             # No k: the user does not know how many classes there are.
-            grouping = Library.from_vectors(np.array(library.vectors())).cluster(seed=seed)
+            grouping = library.cluster(name=uuid.uuid4().hex, seed=seed)
             scores, actions = simulate(grouping, classes, Policy(least_share=args.least_share))
             notes = [f"{count} {kind}" for kind, count in actions.items()]
             notes += [] if scores[-1].precision >= TARGET else [f"under {TARGET:.0%}"]

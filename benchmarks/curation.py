@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import cross_val_predict
 
-from imgrove.clustering.adaptive.codes import codes_of
+from imgrove.clustering.adaptive.method import Adaptive
 from imgrove.clustering.novelty import are_novel, novelties
 
 
@@ -42,7 +42,7 @@ def wrong_labels(args):
 def new_kinds(args, seeds=3):
     """Ten classes are withheld. They arrive with a fifth of the other images."""
     library, classes = labelled(args, "plankton")
-    positions, rows = codes_of(library._contents.collection("dinov2-small")).positions, []
+    positions, rows = Adaptive(library._contents.collection("dinov2-small"), seed=0).positions, []
     for seed in range(seeds):
         rng = np.random.default_rng(seed)
         new = np.isin(classes, rng.choice(classes.max() + 1, 10, replace=False))

@@ -2,6 +2,7 @@
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 from common import arguments, in_own_process, labelled, memory_gb, timed
@@ -65,6 +66,16 @@ def precision_at_10(vectors, classes):
     return np.mean(classes[np.argpartition(-similarities, 10)[:, :10]] == classes[:, None])
 
 
+def unusual_sizes(files):
+    for size, kind, count in ((6000, 4000), "jpg", 60), ((16, 16), "png", 300):
+        with tempfile.TemporaryDirectory() as folder:
+            made = [Path(folder) / f"{place}.{kind}" for place in range(count)]
+            for file, target in zip(files[::3], made, strict=False):
+                Image.open(file).resize(size).save(target)
+            own, peer = in_own_process(ours, folder)[0], in_own_process(onnx_fp32, made)[1]
+            print(f"{size} {kind}: {count / own:.1f} images a second, {peer / own:.2f}x ONNX fp32")
+
+
 if __name__ == "__main__":
     args = arguments(__doc__).parse_args()
     corel, classes = labelled(args, "corel5k")
@@ -81,6 +92,7 @@ if __name__ == "__main__":
     ):
         print(f"{name:12} {len(files) / peer:5.1f} images a second: imgrove {peer / seconds:.2f}x")
     print(f"An unchanged folder: {reads:.0f} files read, {unchanged * 1e3:.0f} ms")
+    unusual_sizes(files)
     exact, _ = onnx_fp32([corel.paths(image)[0] for image in corel.ids])
     for name, vectors in ("imgrove", corel.vectors()), ("ONNX fp32", exact):
         print(f"{name:12} precision at 10 on corel5k {precision_at_10(vectors, classes):.4f}")

@@ -3,20 +3,29 @@
 The vectors are plankton's, drawn with replacement, with noise added.
 """
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 from common import arguments, in_own_process, labelled, memory_gb, timed
 from sklearn.metrics import v_measure_score
 
 from imgrove import Library
+from imgrove.clustering.adaptive.method import Adaptive
+from imgrove.clustering.feedback import Feedback
+from imgrove.clustering.protocol import Collection
 from imgrove.experiments.person import Person
+from imgrove.features.protocol import Recipe
+from imgrove.grouping.state import with_arrivals
+from imgrove.store.caches import SpaceCache
 
 K, NOISE, JUDGED = 121, 0.01, 3000
 
 
-def resampled(base, classes, images):
+def resampled(base, classes, images, out=None):
     rng = np.random.default_rng(0)
     rows = rng.integers(len(base), size=images)
-    vectors = base[rows]
+    vectors = base.take(rows, axis=0, out=out, mode="clip")
     for part in np.array_split(vectors, 100):
         part += NOISE * rng.standard_normal(part.shape, np.float32)
         part /= np.linalg.norm(part, axis=1, keepdims=True)
@@ -68,6 +77,27 @@ def ours(method, *collection):
     return first, round_
 
 
+def growth(*collection):
+    """The tree, the codes and the labels after 1% more vectors, beside making all three anew."""
+    vectors, _ = resampled(*collection)
+    known = len(vectors) * 100 // 101
+
+    def anew(shelf, images):
+        return Adaptive(Collection(vectors[:images], shelf=shelf), seed=0).start(K)
+
+    def extend(shelf, labels):
+        method = Adaptive(Collection(vectors, shelf=shelf), seed=0)
+        labels = np.pad(labels, (0, len(vectors) - known), constant_values=-1)
+        return with_arrivals(labels, Feedback(), method, labels < 0)
+
+    for _ in range(2):  # the first run loads the kernels
+        with tempfile.TemporaryDirectory() as folder:
+            shelf = SpaceCache(Path(folder), "vectors", Recipe(vectors.shape[1], {}, {}))
+            labels, whole = timed(anew, shelf, known)
+            _, added = timed(extend, shelf, labels)
+    print(f"1% more, without describing them: {added:.2f} s, {added / whole:.0%} of {whole:.1f} s")
+
+
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--images", type=int, default=1_000_000)
@@ -79,3 +109,4 @@ if __name__ == "__main__":
         first, round_ = in_own_process(ours, method, *collection)
         print(f"{'':12} first clustering {tree / first:.1f}x as fast as betula-cluster")
         print(f"{'':12} a round costs {round_ / flat:.2f} of FAISS k-means")
+    in_own_process(growth, *collection)

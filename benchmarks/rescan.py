@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from common import timed
+from common import memory_gb, timed
 
 from imgrove import Library
 from imgrove.demo import draw_collection
@@ -20,7 +20,8 @@ if __name__ == "__main__":
             (root / str(folder)).mkdir()
             for file in range(FILES):
                 (root / f"{folder}/{file}.png").hardlink_to(drawn[file % len(drawn)])
-        print(f"Recording the copies: {timed(library.update, progress=False)[1]:.1f} s")
+        before, seconds = memory_gb(), timed(library.update, progress=False)[1]
+        print(f"Recording the copies: {seconds:.1f} s, and {memory_gb() - before:.2f} GB more")
         find = ["find", root, "-type", "f", "-printf", "%s %T@\n"]
         peer = min(timed(subprocess.run, find, capture_output=True)[1] for _ in range(3))
         own = min(timed(library.update, progress=False)[1] for _ in range(3))

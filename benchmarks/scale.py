@@ -1,8 +1,9 @@
 """Times features through Python, HTTP and the command line, on stored libraries of several sizes.
 
-The vectors are plankton's, resampled with noise. Each timing is the best of its repeats.
+Those of `--vectors` have plankton's vectors, resampled with noise, and no pictures.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 import httpx
+import numpy as np
 import psutil
 from common import arguments, in_own_process, labelled, timed
 from million import K, resampled
@@ -19,39 +21,72 @@ from imgrove import Library
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from helpers import imgrove, serving
 
-REPEATS = 3
-FEATURES = ["cluster", "open", "round", "browse", "nearest", "feedback", "export"]
+# What is derived from the vectors is deleted before each way starts, so it times a first use.
+ONCE = ("first clustering", "first nearest", "duplicates", "export")
+WITH_PICTURES = ("update", "duplicates", "nearest to a file")
+names = count()
 
 
-def best(function, repeats=REPEATS):
+def best(function, repeats=3):
     return min(timed(function)[1] for _ in range(repeats))
 
 
-def through_python(store, k, new_file):
-    library = Library.load(store)
-    times = {"cluster": best(lambda: library.cluster(k), 2)}
-    times["open"] = best(lambda: Library.load(store).grouping().clusters())
-    grouping, search = library.grouping(), library.search(5)
-
-    def one_round():
-        [card] = grouping.review(1)
-        grouping.correct({card.cluster: card.images})
-
-    def feedback():
-        hits = [hit.id for hit in search.next(24)]
-        search.mark(hits[:12], hits[12:])
-
-    return times | {
-        "round": best(one_round),
-        "browse": best(lambda: grouping.members(0)),
-        "nearest": best(lambda: library.nearest(5)),
-        "feedback": best(feedback),
-        "export": best(lambda: grouping.export(new_file()), 1),
+def run_all(library, features, command_line=False):
+    for cache in library.store.rglob("*.npz"):
+        if "first clustering" in features or cache.stem not in ("tree", "codes"):
+            cache.unlink()
+    return {
+        name: best(feature, 1 if name in ONCE or command_line else 3)
+        for name, feature in features.items()
+        if library.folder or name not in WITH_PICTURES
     }
 
 
-def through_http(store):
-    with serving("serve", "--store", store) as address, httpx.Client(timeout=600) as client:
+def through_python(store, k):
+    library, kept = Library.load(store), {}
+
+    def grouping():
+        return kept.get("grouping") or kept.setdefault("grouping", library.grouping())
+
+    def one_round():
+        [card] = grouping().review(1)
+        grouping().correct({card.cluster: card.images})
+
+    def feedback():
+        search = kept.get("search") or kept.setdefault("search", library.search(5))
+        hits = [hit.id for hit in search.next(24)]
+        search.mark(hits[:12], hits[12:])
+
+    features = {
+        "first clustering": lambda: library.cluster(k),
+        "open": lambda: Library.load(store).grouping().clusters(),
+        "update": library.update,
+        "round": one_round,
+        "round and browse": lambda: (one_round(), grouping().members(0)),
+        "split and undo": lambda: (grouping().split(1), grouping().undo()),
+        "merge and undo": lambda: (grouping().merge(1, 2), grouping().undo()),
+        "suggestions": lambda: (grouping().suggestions(4), grouping().levels()),
+        "audit": lambda: grouping().audit(),
+        "counts": lambda: grouping().counts(),
+        "first nearest": lambda: library.nearest(5),
+        "nearest": lambda: library.nearest(6),
+        "nearest to a file": lambda: library.nearest(library.paths(5)[0]),
+        "feedback": feedback,
+        "duplicates": library.duplicates,
+        "export": lambda: grouping().export(store.parent / f"{next(names)}.csv"),
+        "backup": lambda: library.backup(store.parent / f"{next(names)}.imgrove"),
+    }
+    return run_all(library, features)
+
+
+def resident(when, server):
+    held, mapped = (getattr(server.memory_info(), kind) / 1e9 for kind in ("rss", "shared"))
+    print(f"{when}, the server holds {held:.2f} GB, {mapped:.2f} GB of it mapped from files.")
+
+
+def through_http(store, k):
+    with serving("serve", "--store", store) as address, httpx.Client(timeout=900) as client:
+        found = {}
 
         def call(route, body=None):
             verb = "GET" if body is None else "POST"
@@ -61,57 +96,75 @@ def through_http(store):
             [card] = call("cards", {"besides": []}).json()
             call("correct", {"belongs": {card["cluster"]: card["images"]}})
 
+        def nearest():
+            call("searches", {"like": [5], "method": "nearest"})
+
         def feedback():
+            found.update(found or call("searches", {"like": [5]}).json())
             hits = [hit["id"] for hit in found["hits"]]
             marks = {"relevant": hits[:12], "irrelevant": hits[12:]}
             found.update(call(f"searches/{found['key']}", marks).json())
 
-        times = {
-            "open": best(lambda: (call("clusters"), call("overview")), 1),
-            "round": best(one_round, 10),
-            "browse": best(lambda: call("members", {"cluster": 0})),
-        }
+        times = {"open": best(lambda: (call("clusters"), call("overview")), 1)}
+        times["round"] = best(one_round, 10)
         [server] = [own for own in psutil.Process().children() if "serve" in own.cmdline()]
-        memory = server.memory_info()
-        print(
-            f"The server holds {memory.rss / 1e9:.2f} GB while a person corrects, "
-            f"{memory.shared / 1e9:.2f} GB of it mapped from files."
-        )
-        found = call("searches", {"like": [5]}).json()
-        return times | {
-            "nearest": best(lambda: call("searches", {"like": [5], "method": "nearest"})),
-            "feedback": best(feedback),
-            "export": best(lambda: call("download/clusters.csv"), 1),
+        resident("While a person corrects", server)
+        features = {
+            "round and browse": lambda: (one_round(), call("members", {"cluster": 0})),
+            "split and undo": lambda: (call("split", {"cluster": 1}), call("undo", {})),
+            "merge and undo": lambda: (call("merge", {"kept": 1, "absorbed": 2}), call("undo", {})),
+            "suggestions": lambda: call("overview"),
+            "audit": lambda: call("audit"),
+            "counts": lambda: call("download/counts.csv"),
+            "first nearest": nearest,
+            "nearest": nearest,
+            "feedback": feedback,
+            "duplicates": lambda: call("duplicates"),
+            "export": lambda: call("download/clusters.csv"),
+            "backup": lambda: call("download/backup.imgrove"),
         }
+        times |= run_all(Library.load(store), features)
+        resident("After all the rest", server)
+        return times
 
 
-def through_commands(store, k, new_file):
+def through_commands(store, k):
     def run(*words):
         imgrove(*words, "--store", store, check=True)
 
-    return {
-        "cluster": best(lambda: run("cluster", "-k", k, "--name", new_file().stem), 1),
-        "open": best(lambda: run("status"), 1),
-        "export": best(lambda: run("export", new_file()), 1),
+    library = Library.load(store)
+    features = {
+        "first clustering": lambda: run("cluster", "-k", k, "--name", "commands"),
+        "open": lambda: run("status"),
+        "update": lambda: run("index"),
+        "counts": lambda: run("counts"),
+        "nearest to a file": lambda: run("search", "--like", library.paths(5)[0]),
+        "duplicates": lambda: run("duplicates"),
+        "export": lambda: run("export", store.parent / f"{next(names)}.csv"),
+        "backup": lambda: run("backup", store.parent / f"{next(names)}.imgrove"),
     }
+    return run_all(library, features, command_line=True)
 
 
-def store_vectors(store, *collection):
-    Library.from_vectors(resampled(*collection)[0], store)
+def store_vectors(store, base, classes, size, width):
+    """Through a file, since the largest does not fit in memory twice."""
+    if width != base.shape[1]:
+        base = base @ np.random.default_rng(0).standard_normal((base.shape[1], width), np.float32)
+        base /= np.linalg.norm(base, axis=1, keepdims=True)
+    mapped = np.lib.format.open_memmap(store.parent / "given.npy", "w+", np.float32, (size, width))
+    Library.from_vectors(resampled(base, classes, size, mapped)[0], store)
+    (store.parent / "given.npy").unlink()
 
 
-def measure(store, k):
-    names = count()
-
-    def new_file():
-        return store.parent / f"file{next(names)}.csv"
-
-    ways = [through_python(store, k, new_file), through_http(store)]
-    ways.append(through_commands(store, k, new_file))
-    print(f"{'ms':10}{'Python':>10}{'HTTP':>10}{'command':>10}")
-    for name in FEATURES:
-        cells = [f"{1000 * way[name]:10.1f}" if name in way else " " * 10 for way in ways]
-        print(f"{name:10}{''.join(cells)}", flush=True)
+def measure(title, fill, k):
+    print(f"\n{title}, k = {k}", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        fill(store := Path(scratch) / "store")
+        ways = [way(store, k) for way in (through_python, through_http, through_commands)]
+    print(f"{'ms':20}{'Python':>10}{'HTTP':>10}{'command':>10}")
+    for name in ways[0]:
+        cells = [f"{1000 * way[name]:10.0f}" if name in way else " " * 10 for way in ways]
+        print(f"{name:20}{''.join(cells)}", flush=True)
 
 
 def start_up(library):
@@ -126,16 +179,24 @@ def start_up(library):
         print(f"imgrove {words[0]}: {seconds:.2f} s, {seconds / peer:.2f} of that")
 
 
+def main(args):
+    (wang, _), (plankton, classes) = labelled(args, "wang"), labelled(args, "plankton")
+    with tempfile.TemporaryDirectory() as scratch:  # loads the kernels
+        through_python(shutil.copytree(wang.store, Path(scratch) / "store"), 10)
+    if not args.vectors:
+        start_up(plankton)
+        for library, k in (wang, 10), (plankton, K):
+            measure(library.folder.name, lambda to, own=library: shutil.copytree(own.store, to), k)
+    for size, width, k in args.vectors or [(100_000, 1024, 1000), (1_000_000, 384, K)]:
+        made = np.array(plankton.vectors()), classes, size, width
+        measure(
+            f"{size:,} x {width}", lambda to, made=made: in_own_process(store_vectors, to, *made), k
+        )
+
+
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 30_000, 1_000_000])
-    parser.add_argument("-k", type=int, default=K)
-    args = parser.parse_args()
-    plankton, classes = labelled(args, "plankton")
-    start_up(plankton)
-    for size in args.sizes:
-        print(f"\n{size:,} vectors")
-        with tempfile.TemporaryDirectory() as scratch:
-            store = Path(scratch) / "store"
-            in_own_process(store_vectors, store, plankton.vectors(), classes, size)
-            measure(store, args.k)
+    parser.add_argument(
+        "--vectors", type=int, nargs=3, action="append", metavar=("SIZE", "WIDTH", "K")
+    )
+    main(parser.parse_args())

@@ -10,6 +10,7 @@ from imgrove.numerics.distances import blocks, squared_distances
 from imgrove.numerics.summaries import Summaries, members_of, summarise
 
 SAMPLE = 512  # the most images that stand for one cluster
+PROTOTYPE_BUDGET, FEWEST_CANDIDATES = 1 << 20, 12  # distances in all; images of each cluster
 
 Positions = Callable[[Ints], Floats]  # images -> their coordinates
 
@@ -45,10 +46,15 @@ class Outline(NamedTuple):
     def silhouettes(self, points: Floats, labels: Ints) -> Floats:
         return silhouettes(points, np.searchsorted(self.ids, labels), self.clusters)
 
-    def prototype(self, positions: Positions, cluster: int) -> int:
-        """The sampled image with the highest silhouette."""
-        rows = self.samples[np.searchsorted(self.ids, cluster)]
-        return int(self.extremes(positions, cluster, rows, 1)[0])
+    def prototypes(self, positions: Positions) -> list[int]:
+        """Each cluster's sampled image with the highest silhouette. Many clusters sample fewer."""
+        most = max(FEWEST_CANDIDATES, PROTOTYPE_BUDGET // len(self.ids) ** 2)
+        candidates = [thinned(rows, most) for rows in self.samples]
+        counts = [len(rows) for rows in candidates]
+        own = np.repeat(np.arange(len(counts)), counts)
+        widths = silhouettes(positions(np.concatenate(candidates)), own, self.clusters)
+        shares = np.split(widths, np.cumsum(counts)[:-1])
+        return [int(rows[s.argmax()]) for rows, s in zip(candidates, shares, strict=True)]
 
     def extremes(self, positions: Positions, cluster: int, images: Any, count: int) -> Ints:
         """The two ends of the images' silhouettes in a cluster: of 21, the best 11 and worst 10."""

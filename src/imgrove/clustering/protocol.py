@@ -44,6 +44,9 @@ class Shelf(Protocol):
 
     def save_derived(self, name: str, arrays: Mapping[str, np.ndarray]) -> None: ...
 
+    def unload(self, arrays: list[Floats]) -> None:
+        """These have been read through, and need not stay in memory."""
+
 
 @dataclass
 class Collection:
@@ -95,6 +98,7 @@ class Collection:
                 product = make(product if product and product.images < len(self) else None)
                 if self.shelf:
                     self.shelf.save_derived(name, product.to_arrays())
+                    self.shelf.unload(self.inputs)
             self._derived[name] = product
         return cast(Product, self._derived[name])
 

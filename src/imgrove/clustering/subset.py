@@ -24,6 +24,9 @@ class _SubsetShelf(NamedTuple):
     def save_derived(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
         self.shelf.save_derived(self.prefix + name, arrays)
 
+    def unload(self, arrays: list[Floats]) -> None:
+        self.shelf.unload(arrays)
+
 
 def restricted(
     make: Callable[[Collection], GroupingMethod], collection: Collection, members: Bools

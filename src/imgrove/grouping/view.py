@@ -104,13 +104,16 @@ class GroupingView:
                 int(sizes[cluster]),
                 int(confirmed[cluster]),
                 cluster in feedback.junk,
-                outline.prototype(positions, cluster),
+                prototype,
                 tuple(position),
                 feedback.parents.get(feedback.names.get(cluster, "")),
                 int(accepted[cluster]),
             )
-            for cluster, position in zip(
-                outline.ids.tolist(), outline.plane().tolist(), strict=True
+            for cluster, prototype, position in zip(
+                outline.ids.tolist(),
+                outline.prototypes(positions),
+                outline.plane().tolist(),
+                strict=True,
             )
         ]
 

@@ -10,6 +10,7 @@ from imgrove.index.insertion import ENTRIES, NODES, ROOT, TreeArrays, insert_fea
 from imgrove.numerics.distances import blocks, nearest_centre, squared_distances
 from imgrove.numerics.kmeans import centres_of, kmeans
 from imgrove.numerics.summaries import Summaries, members_of, read_only, summarise
+from imgrove.numerics.threads import each
 
 MAX_LOADED_ENTRIES = 8192
 IMAGES_PER_ENTRY = 8  # in a library too small to fill the tree
@@ -169,12 +170,15 @@ def _centres(points: Floats, k: int, rng: np.random.Generator) -> Floats:
 def _route(vectors: Floats, leaves: Floats, seeds: list[Floats]) -> Ints:
     """Descend with many vectors at once: to the nearest leaf, then to its nearest seed."""
     first_seed = np.cumsum([0, *map(len, seeds)])
-    result = np.empty(len(vectors), np.int32)
-    for block in blocks(len(vectors), vectors.shape[1] // 4):
+
+    def descend(block: slice) -> Ints:
         part = vectors[block]
+        result = np.empty(len(part), np.int32)
         for leaf, rows in enumerate(members_of(nearest_centre(part, leaves), len(leaves))):
-            result[block.start + rows] = first_seed[leaf] + nearest_centre(part[rows], seeds[leaf])
-    return result
+            result[rows] = first_seed[leaf] + nearest_centre(part[rows], seeds[leaf])
+        return result
+
+    return np.concatenate(each(descend, blocks(len(vectors), vectors.shape[1] // 4)))
 
 
 def _compact(labels: Ints) -> tuple[Ints, Ints]:

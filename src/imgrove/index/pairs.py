@@ -8,21 +8,30 @@ from imgrove.arrays import Floats, Ints
 from imgrove.index.cftree import CFTree
 from imgrove.numerics.distances import blocks, squared_distances, squared_distances_to
 from imgrove.numerics.summaries import members_of, read_only
+from imgrove.numerics.threads import in_order
 
 POOL = 4096  # the images that one image is compared with, in a large library
 
 
 def close_pairs(vectors: Floats, tree: CFTree, neighbours: int, reach: float) -> Ints:
     """(pairs, 2), the lower id first: images and their nearest neighbours within `reach`."""
-    found = [np.empty((0, 2), np.int64)]
-    for rows, pool in _neighbourhoods(tree):
-        others = vectors[pool]
-        for part in blocks(len(rows), len(pool)):
-            gaps = squared_distances(vectors[rows[part]], others)
-            count = min(neighbours + 1, len(pool))
-            nearest = np.argpartition(gaps, count - 1, axis=1)[:, :count]
-            own, place = np.nonzero(np.take_along_axis(gaps, nearest, axis=1) <= reach**2)
-            found.append(np.column_stack([rows[part][own], pool[nearest[own, place]]]))
+
+    def closest(neighbourhood: tuple[Ints, Ints]) -> Ints:
+        rows, pool = neighbourhood
+        gaps, count = (
+            squared_distances(vectors[rows], vectors[pool]),
+            min(neighbours + 1, len(pool)),
+        )
+        nearest = np.argpartition(gaps, count - 1, axis=1)[:, :count]
+        own, place = np.nonzero(np.take_along_axis(gaps, nearest, axis=1) <= reach**2)
+        return np.column_stack([rows[own], pool[nearest[own, place]]])
+
+    parts = (
+        (rows[part], pool)
+        for rows, pool in _neighbourhoods(tree)
+        for part in blocks(len(rows), len(pool))
+    )
+    found = list(in_order(closest, parts))
     pairs = np.unique(np.sort(np.concatenate(found), axis=1), axis=0)
     return pairs[pairs[:, 0] != pairs[:, 1]]
 

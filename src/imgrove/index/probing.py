@@ -16,6 +16,7 @@ from imgrove.numerics.distances import (
     squared_distances_to,
 )
 from imgrove.numerics.summaries import read_only
+from imgrove.numerics.threads import each
 
 WANTED_RECALL = 0.98  # at 10, on the trial queries
 TRIAL_QUERIES = 128
@@ -45,8 +46,8 @@ class EntryCodes(NamedTuple):
 
         rows = np.argsort(tree.entry_of, kind="stable").astype(np.int32)
         codes = np.empty(vectors.shape, np.int8)
-        for part in blocks(len(rows), 16 * len(origin)):
-            codes[part] = encode(vectors[rows[part]])
+        parts = blocks(len(rows), 16 * len(origin))
+        each(lambda part: np.copyto(codes[part], encode(vectors[rows[part]])), parts)
         starts = np.concatenate([[0], np.cumsum(np.bincount(tree.entry_of))])
         layout = origin, np.array(step), encode(tree.entries.means), starts, rows, codes
         return cls(*layout, np.array(LEAST_BUDGET))._calibrated(vectors, rng)
@@ -77,10 +78,14 @@ class EntryCodes(NamedTuple):
     def _calibrated(self, vectors: Floats, rng: np.random.Generator) -> "EntryCodes":
         """With the budget that these vectors need. For pure noise, that is an exact scan."""
         queries = vectors[np.sort(rng.integers(len(vectors), size=TRIAL_QUERIES))]
-        closest = np.full((len(queries), 11), np.inf, np.float32)  # each query finds itself too
-        for part in blocks(len(vectors), vectors.shape[1]):
-            gaps = np.concatenate([closest, squared_distances(vectors[part], queries).T], axis=1)
-            closest = np.partition(gaps, 10, axis=1)[:, :11]
+
+        def least(gaps: Floats) -> Floats:  # each query finds itself too
+            return np.partition(gaps, min(10, gaps.shape[1] - 1), axis=1)[:, :11].copy()
+
+        def closest_in(part: slice) -> Floats:
+            return least(np.ascontiguousarray(squared_distances(vectors[part], queries).T))
+
+        closest = least(np.hstack(each(closest_in, blocks(len(vectors), vectors.shape[1]))))
         slack = 1e-5 * queries.var(axis=0).sum()  # rounding, and ties
         reach, hidden, trial = closest.max(axis=1) + slack, np.zeros(len(vectors), bool), self
         while 4 * trial.budget <= self.images:

@@ -15,24 +15,19 @@ BUSY = 0.4  # a picture with edges in less of its frame than this is a simple on
 
 def pyramid(pictures: Ints) -> tuple[Floats, Floats, Floats, Floats]:
     """(n, 64, 64, 3) bytes as blurred grey at 16, 32 and 64 pixels, and then colour at 16."""
-    from scipy.ndimage import gaussian_filter
+    colour = pictures.transpose(0, 3, 1, 2).astype(np.float32, order="C")
+    grey = np.einsum("ncyx,c->nyx", colour, np.array([0.299, 0.587, 0.114], np.float32))
+    coarse, middle, fine = (_reduced(grey, side) for side in (16, 32, 64))
+    return coarse, middle, fine, _reduced(colour, 16, edge="reflect")
 
-    colour = pictures.astype(np.float32)
-    grey = colour @ np.array([0.299, 0.587, 0.114], np.float32)
-    levels = [
-        grey.reshape(-1, SIDE // step, step, SIDE // step, step).mean(axis=(2, 4))
-        for step in (4, 2, 1)
-    ]
-    tints = colour.reshape(-1, 16, 4, 16, 4, 3).mean(axis=(2, 4))
-    coarse, middle, fine = [
-        gaussian_filter(level, (0, 0.8, 0.8), mode="nearest") for level in levels
-    ]
-    return (
-        coarse,
-        middle,
-        fine,
-        gaussian_filter(tints.transpose(0, 3, 1, 2).copy(), (0, 0, 0.8, 0.8)),
-    )
+
+def _reduced(planes: Floats, side: int, edge: str = "nearest") -> Floats:
+    """Averaging and blurring are linear along each axis, so they are two matrix products."""
+    from scipy.ndimage import gaussian_filter1d
+
+    averaging = np.eye(side, dtype=np.float32).repeat(SIDE // side, axis=1) * (side / SIDE)
+    mix = gaussian_filter1d(averaging, 0.8, axis=0, mode=edge)
+    return mix @ (planes.reshape(-1, SIDE) @ mix.T).reshape(*planes.shape[:-1], side)
 
 
 @kernel

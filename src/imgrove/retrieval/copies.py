@@ -10,7 +10,7 @@ from imgrove.clustering.outline import thinned
 from imgrove.clustering.protocol import Collection
 from imgrove.index.pairs import close_pairs
 from imgrove.numerics.distances import blocks
-from imgrove.numerics.threads import on_all_cores
+from imgrove.numerics.threads import in_order
 from imgrove.retrieval.alignment import compare, pyramid
 
 NEIGHBOURS = 6
@@ -37,7 +37,9 @@ class Copies(NamedTuple):
             reach = np.inf
         pairs = close_pairs(vectors, collection.tree, NEIGHBOURS, reach)
         if pictures:
-            pairs = _alike(pairs, pictures)
+            # Pairs from one corner of the tree share their images, which saves decoding.
+            nearby = np.argsort(collection.tree.entry_of[pairs].min(axis=1), kind="stable")
+            pairs = _alike(pairs[nearby], pictures)
         graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), (images, images))
         return cls(connected_components(graph, directed=False)[1])
 
@@ -54,14 +56,9 @@ class Copies(NamedTuple):
 
 
 def _alike(pairs: Ints, pictures: Pictures) -> Ints:
-    alike = np.zeros(len(pairs), bool)
+    def check(part: slice) -> Ints:
+        images, local = np.unique(pairs[part], return_inverse=True)
+        mismatches = compare(*pyramid(pictures(images)), local.reshape(-1, 2))
+        return pairs[part][(mismatches <= LIMITS).all(axis=1)]
 
-    def check(share: slice) -> None:
-        own, verdicts = pairs[share], alike[share]
-        for part in blocks(len(own), 4096):
-            images, local = np.unique(own[part], return_inverse=True)
-            mismatches = compare(*pyramid(pictures(images)), local.reshape(-1, 2))
-            verdicts[part] = (mismatches <= LIMITS).all(axis=1)
-
-    on_all_cores(check, len(pairs))
-    return pairs[alike]
+    return np.concatenate([pairs[:0], *in_order(check, blocks(len(pairs), 4096))])

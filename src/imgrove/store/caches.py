@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import mmap
 import os
 import zipfile
 import zlib
@@ -141,3 +142,11 @@ class SpaceCache:
             stale.unlink(missing_ok=True)
         with suppress(OSError), replacing(self._folder / f"{name}.npz") as file:
             np.savez(file, allow_pickle=False, **arrays)
+
+    def unload(self, arrays: list[Floats]) -> None:
+        """Hand back the pages of those that are mapped from the store. They are read as needed."""
+        for owner in arrays:
+            while isinstance(owner, np.ndarray):
+                owner = owner.base  # type: ignore[assignment]
+            if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+                owner.madvise(mmap.MADV_DONTNEED)

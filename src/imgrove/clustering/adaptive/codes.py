@@ -10,6 +10,7 @@ from imgrove.clustering.outline import Positions
 from imgrove.clustering.protocol import Collection, Strangers
 from imgrove.numerics.distances import blocks
 from imgrove.numerics.summaries import summarise
+from imgrove.numerics.threads import each
 
 WIDTH = 256
 SAMPLE = 8192  # images that the projection is fitted to
@@ -43,13 +44,15 @@ class Codes(NamedTuple):
 
         values = np.empty((images, len(steps)), np.int8)
         values[: len(known)] = known
-        for part in blocks(images - len(known), 4 * len(origin)):
+
+        def project(part: slice) -> None:
             rows = slice(len(known) + part.start, len(known) + part.stop)
             joined = np.concatenate([block[rows] for block in inputs], axis=1, dtype=np.float32)
             joined -= origin
             exact = joined @ projection
             values[rows] = np.rint(exact.clip(-127, 127, out=exact), out=exact)
 
+        each(project, blocks(images - len(known), 4 * len(origin)))
         entry_of = collection.tree.entry_of
         means = summarise(values, entry_of, int(entry_of.max()) + 1).means * steps
         residuals = values[sample] * steps - means[entry_of[sample]]

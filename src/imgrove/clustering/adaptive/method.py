@@ -17,6 +17,7 @@ from imgrove.clustering.outline import Positions, tally, thinned
 from imgrove.clustering.protocol import Collection, Likeness
 from imgrove.numerics.distances import blocks, nearest_centre
 from imgrove.numerics.kmeans import centres_of, lloyd
+from imgrove.numerics.threads import each
 
 FIRST_SAMPLE = 32768
 FEW_IMAGES = 4096  # up to here, the first clusters are found among the images themselves
@@ -40,7 +41,9 @@ class Adaptive:
         centres = centres_of(points, first_clusters(points, weights, k, rng), weights)
         centres = centres_of(sample, lloyd(sample, np.ones(len(sample)), centres, iterations=15))
         parts = blocks(codes.images, 4 * centres.shape[1])
-        return np.concatenate([nearest_centre(codes.positions(part), centres) for part in parts])
+        return np.concatenate(
+            each(lambda part: nearest_centre(codes.positions(part), centres), parts)
+        )
 
     def regroup(self, labels: Ints, feedback: Feedback) -> Ints:
         codes, labels = self._codes, labels.copy()
@@ -94,12 +97,13 @@ class Adaptive:
     def confidence(self, labels: Ints, feedback: Feedback) -> Floats:
         """The model's probability for each image's cluster."""
         evidence, mixture = self._described(labels, feedback)
-        images, result = np.arange(len(labels)), np.empty(len(labels), np.float32)
-        for part in _parts(images, mixture):
+        images = np.arange(len(labels))
+
+        def own_chances(part: slice) -> Floats:
             chances = mixture.chances(self._scores(images[part], evidence, mixture))
-            own = np.searchsorted(evidence.ids, labels[part])
-            result[part] = chances[np.arange(len(own)), own]
-        return result
+            return chances[np.arange(len(chances)), np.searchsorted(evidence.ids, labels[part])]
+
+        return np.concatenate(each(own_chances, _parts(images, mixture)), dtype=np.float32)
 
     def priorities(self, labels: Ints, feedback: Feedback, fresh: Bools) -> Floats:
         evidence, mixture = self._described(labels, feedback)
