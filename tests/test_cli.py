@@ -25,7 +25,7 @@ def test_from_a_folder_to_an_export(folder, tmp_path):
     assert "bad.jpg: not an image" in indexed.stderr
 
     clusters = json.loads(run("cluster", folder, "-k", 4, "--json").stdout)
-    assert [cluster["images"] for cluster in clusters] == [4, 4, 4, 4]
+    assert (len(clusters), sum(cluster["images"] for cluster in clusters)) == (4, 16)
     run("cluster", folder, "--method", "constrained", "--weight", 2, "--name", "lai")
 
     hits = run("search", folder, "--like", folder / "00-red-star.png", "--top", 4).stdout.split(

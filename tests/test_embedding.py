@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from helpers import imgrove, traits
 from PIL import Image, ImageDraw
+from threadpoolctl import threadpool_limits
 
 from imgrove import Library
 from imgrove.features.dinov2 import PATCH, SIDE, build_graph
@@ -82,3 +83,10 @@ def test_signed_products_do_not_overflow_on_the_largest_input(offset):
     graph = open_graph(builder.serialise({"x": [8, 128]}, {"y": output}))
     (result,) = graph.run(None, {"x": np.ones((8, 128), np.float32)})
     np.testing.assert_allclose(result[0], weight.sum(axis=0), atol=0.3, rtol=0.01)
+
+
+def test_the_graph_does_not_depend_on_the_threads_that_built_it(model):
+    with threadpool_limits(1):
+        alone = build_graph("int8")
+    with threadpool_limits(3):
+        assert hash(build_graph("int8")) == hash(alone)

@@ -44,7 +44,7 @@ def test_both_towers_and_the_tokens_match_transformers():
     assert space.tokenise(text) == REFERENCE["tokens"].tolist()
     assert space.tokenise("word " * 99)[63:] == [1]  # cut to length, and still ended
     np.testing.assert_allclose(space.embed_text(text), REFERENCE["text_vector"], atol=1e-5)
-    patches = patches_of(PIXELS, SIDE, PATCH, 0)
+    patches = patches_of(PIXELS, SIDE, PATCH, 0).astype(np.float32)
     exact = open_graph(build_image_graph("float32")).run(None, {"patches": patches})[0].ravel()
     np.testing.assert_allclose(exact / np.linalg.norm(exact), REFERENCE["image_vector"], atol=1e-4)
     assert space.describe(Picture(PIXELS, SIDE, SIDE)).vector @ REFERENCE["image_vector"] > 0.97

@@ -14,6 +14,7 @@ from imgrove.features.transformer import (
     Perceptron,
     Precision,
     Weights,
+    steady_product,
 )
 
 LAYERS, HEADS = 12, 6
@@ -73,7 +74,7 @@ def _resample(positions: Floats, grid: int) -> Floats:
     )
     mix = np.zeros((grid, source), np.float32)
     np.add.at(mix, (np.arange(grid)[:, None], nearby.clip(0, source - 1)), cubic)
-    return np.kron(mix, mix) @ positions
+    return steady_product(np.kron(mix, mix), positions)
 
 
 def _block(layer: Weights) -> Block:

@@ -166,11 +166,16 @@ class GraphBuilder:
         return name
 
 
+def steady_product(a: Floats, b: Floats) -> Floats:
+    """The same bits with any number of threads. Quantising would magnify the last one."""
+    return (a.astype(float) @ b).astype(np.float32)
+
+
 def _balance(norm: Norm, *layers: Linear) -> tuple[Norm, list[Linear]]:
     """The same maps, with the norm's shift and the root of its scale moved into the layers.
 
     Activations and weights then share the uneven channel ranges, and both quantise better.
     """
     root = np.sqrt(np.abs(norm.scale) + np.float32(1e-6))
-    moved = [Linear(w * root[:, None], bias + norm.shift @ w) for w, bias in layers]
+    moved = [Linear(w * root[:, None], bias + steady_product(norm.shift, w)) for w, bias in layers]
     return Norm(norm.scale / root, np.zeros_like(root)), moved
