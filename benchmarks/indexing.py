@@ -1,5 +1,6 @@
 """Indexing beside two fp32 pipelines: speed and memory on wang, and precision on corel5k."""
 
+import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -66,6 +67,21 @@ def precision_at_10(vectors, classes):
     return np.mean(classes[np.argpartition(-similarities, 10)[:, :10]] == classes[:, None])
 
 
+def one_percent_more(files):
+    """Indexing and placing a hundredth more files, beside indexing and clustering the others."""
+    with tempfile.TemporaryDirectory() as folder:
+        library, late = Library.open(folder, Path(folder) / ".store"), files[::101]
+
+        def add(more, sort):
+            for file in more:
+                shutil.copy(file, folder)
+            return timed(lambda: (library.update(progress=False), sort()))[1]
+
+        whole = add(set(files) - set(late), lambda: library.cluster(10))
+        added = add(late, lambda: library.grouping().labels())
+    print(f"1% more files: {added:.2f} s, {added / whole:.1%} of {whole:.0f} s")
+
+
 def unusual_sizes(files):
     for size, kind, count in ((6000, 4000), "jpg", 60), ((16, 16), "png", 300):
         with tempfile.TemporaryDirectory() as folder:
@@ -80,11 +96,8 @@ if __name__ == "__main__":
     args = arguments(__doc__).parse_args()
     corel, classes = labelled(args, "corel5k")
     files = sorted((args.data / "wang").glob("*/*"))
-    runs = [
-        (*in_own_process(ours, args.data / "wang"), in_own_process(onnx_fp32, files)[1])
-        for _ in range(3)
-    ]
-    seconds, memory, reads, unchanged, onnx = np.median(runs, axis=0)
+    seconds, memory, reads, unchanged = in_own_process(ours, args.data / "wang")
+    onnx = in_own_process(onnx_fp32, files)[1]
     print(f"imgrove      {len(files) / seconds:5.1f} images a second, peak {memory:.2f} GB")
     for name, peer in (
         ("ONNX fp32", onnx),
@@ -93,6 +106,7 @@ if __name__ == "__main__":
         print(f"{name:12} {len(files) / peer:5.1f} images a second: imgrove {peer / seconds:.2f}x")
     print(f"An unchanged folder: {reads:.0f} files read, {unchanged * 1e3:.0f} ms")
     unusual_sizes(files)
+    one_percent_more(files)
+    print(f"Precision at 10 on corel5k: imgrove {precision_at_10(corel.vectors(), classes):.4f}")
     exact, _ = onnx_fp32([corel.paths(image)[0] for image in corel.ids])
-    for name, vectors in ("imgrove", corel.vectors()), ("ONNX fp32", exact):
-        print(f"{name:12} precision at 10 on corel5k {precision_at_10(vectors, classes):.4f}")
+    print(f"ONNX fp32 {precision_at_10(exact, classes):.4f}")

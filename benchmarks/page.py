@@ -59,7 +59,7 @@ def main(store, k):
             visit(page, "review")
             session, times = page.context.new_cdp_session(page), []
             for done in range(1, ROUNDS + 1):
-                key(page, " ", *["Shift+ArrowRight"] * (6 if done % 2 else 0))
+                key(page, " ")
                 page.wait_for_timeout(250)  # far less than a person needs for 21 images
                 page.evaluate(TIME_NEXT_CARD)
                 page.keyboard.press("Enter")
@@ -67,8 +67,7 @@ def main(store, k):
                 settle(page)
                 if done in (10, ROUNDS // 2, ROUNDS):
                     print(f"After {done} rounds: {memory(session)}")
-            report("From the key to the next card, with one image wrong", times[1::2])
-            report("With seven wrong, when the page waits for the round", times[::2])
+            report("From the key to the next card", times)
         assert Library.load(store).grouping("page").rounds == ROUNDS
 
 

@@ -42,7 +42,7 @@ def settle(page):
     expect(page.locator("main[data-view]:not([inert])")).to_be_attached()
     page.evaluate("""async () => {
         const frame = () => new Promise(requestAnimationFrame);
-        const busy = () => document.body.ariaBusy === "true" || document.querySelector("[inert]")
+        const busy = () => document.querySelector("[aria-busy=true], [inert]")
             || [...document.querySelectorAll(".tile img")].some((image) => !image.complete);
         for (let calm = 0; calm < 4; calm = busy() ? 0 : calm + 1) await frame();
     }""")

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from fastapi import APIRouter, Body, Depends, Request
 
+from imgrove import checks
 from imgrove.arrays import Ints
 from imgrove.errors import InputError
 from imgrove.web.context import (
@@ -67,8 +68,13 @@ def correct(
     belongs: Judgements = None,
     excluded: Judgements = None,
     skipped: Judgements = None,
+    watched: Annotated[list[int] | None, Body()] = None,
 ) -> Result:
-    return run(lambda: grouping.correct(belongs, excluded, skipped=skipped))
+    """Also says how many of the `watched` images, which the page shows next, have moved."""
+    before = grouping.labels()
+    images = checks.image_ids(watched or [], len(before))
+    reply = run(lambda: grouping.correct(belongs, excluded, skipped=skipped))
+    return reply | {"watched_moved": int((before[images] != grouping.labels()[images]).sum())}
 
 
 @routes.post("/accept")

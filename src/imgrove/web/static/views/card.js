@@ -30,7 +30,7 @@ export class Card {
 
   saved = () => ({ ...this.dealt, selected: this.grid.chosen(), homes: [...this.homes] });
 
-  corrections = () => this.grid.selected.size + [...this.homes.values()].filter((home) => home !== null).length;
+  isUntouched = () => !(this.sent || this.grid.selected.size || this.homes.size);
 
   close() {
     this.#life.abort();

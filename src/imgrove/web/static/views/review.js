@@ -13,8 +13,8 @@ import { Card } from "./card.js";
 import { dealer } from "./dealer.js";
 
 const AROUND_CARD = 205; // pixels of the window that headings and buttons take
-const UPSETTING = 1 / 4; // of a card corrected: so much will move that the cards held ready are out of date
-const PATIENCE_MS = 500;
+// A card that was held ready is replaced if the round moves this share of it, before anyone can have judged it.
+const [OUTDATED, GLANCE_MS] = [1 / 3, 800];
 
 export async function show({ open, style, where, collapse }, signal) {
   const chosen = numbers(open).filter((id) => state.clusters.has(id)).slice(0, 5);
@@ -54,11 +54,13 @@ export async function show({ open, style, where, collapse }, signal) {
     if (card) replaced ? replaced.node.after(card.node) : deck.append(card.node);
     card?.node.addEventListener("focusin", () => active === card || activate(card));
     replaced?.close();
-    cards = (replaced ? cards.map((own) => (own === replaced ? card : own)) : [...cards, card]).filter(Boolean);
+    // No closure here may name `replaced`, or each card would keep all earlier ones in memory.
+    cards = cards.toSpliced(replaced ? cards.indexOf(replaced) : cards.length, 1, card).filter(Boolean);
     if (!cards.length) fill(deck, element("p", { className: "empty" }, "Nothing new is left to review. ", link(href("browse"), "Browse a cluster"), " to see what you skipped."));
     if (card && deck.isConnected) card.grid.arrange(), card.grid.node.focus({ preventScroll: true });
     activate(card ?? cards[0]);
     save();
+    return card;
   }
 
   async function accept(card, rest = true) {
@@ -66,14 +68,16 @@ export async function show({ open, style, where, collapse }, signal) {
     card.grid.draw();
     if (rest && !card.grid.seen.size) return tell("The images are not on the screen yet.");
     card.sent = true;
-    send("correct", card.asRound(rest));
-    card.node.inert = true;
-    if (!chosen.length && card.corrections() >= card.grid.images.length * UPSETTING) {
-      await Promise.race([supply.refill(), new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]).catch(() => {});
-    }
     const ready = !chosen.length && supply.take();
-    lay(ready || (await nextCard(card.cluster)), card);
-    if (!chosen.length) supply.refill();
+    const reply = send("correct", { ...card.asRound(rest), watched: ready?.images });
+    if (!ready) card.node.inert = true;
+    const [next, laid] = [lay(ready || (await nextCard(card.cluster)), card), performance.now()];
+    if (chosen.length) return;
+    const refilled = supply.refill();
+    if (!(ready && (await reply)?.watched_moved >= OUTDATED * ready.images.length && next?.isUntouched())) return;
+    next.node.ariaBusy = "true";
+    await refilled.finally(() => (next.node.ariaBusy = "false"));
+    if (next.isUntouched() && performance.now() - laid < GLANCE_MS) lay(supply.take() ?? ready, next);
   }
 
   async function nextCard(cluster) {
