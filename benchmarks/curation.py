@@ -1,7 +1,10 @@
 """Finding wrong labels, and leaving new kinds unassigned, beside logistic regression."""
 
+import warnings
+
 import numpy as np
 from common import arguments, labelled, timed
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import cross_val_predict
@@ -64,5 +67,6 @@ def new_kinds(args, seeds=3):
 
 if __name__ == "__main__":
     args = arguments(__doc__).parse_args()
+    warnings.simplefilter("ignore", ConvergenceWarning)  # the peer has scikit-learn's 100 steps
     wrong_labels(args)
     new_kinds(args)

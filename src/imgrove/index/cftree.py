@@ -16,6 +16,7 @@ MAX_LOADED_ENTRIES = 8192
 IMAGES_PER_ENTRY = 8  # in a library too small to fill the tree
 MIN_LOADED_ENTRIES = 256
 SAMPLE_PER_ENTRY = 8
+SMALL_SAMPLE = 16384  # its leaves are too quick to repay threads
 
 
 @dataclass
@@ -58,11 +59,14 @@ class CFTree:
         leaves = _centres(sample, leaf_count, rng)
         shares = members_of(nearest_centre(sample, leaves), len(leaves))
         leaves = leaves[[len(rows) > 0 for rows in shares]]
-        seeds = [
-            _centres(sample[rows], -(-len(rows) * entries // size), rng)
-            for rows in shares
-            if len(rows)
-        ]
+        shares = [rows for rows in shares if len(rows)]
+
+        def seeds_of(leaf: tuple[Ints, np.random.Generator]) -> Floats:
+            rows, own = leaf
+            return _centres(sample[rows], -(-len(rows) * entries // size), own)
+
+        leaf_jobs = zip(shares, rng.spawn(len(shares)), strict=True)
+        seeds = each(seeds_of, leaf_jobs) if size > SMALL_SAMPLE else list(map(seeds_of, leaf_jobs))
         used, entry_of = _compact(_route(vectors, leaves, seeds))
         leaf_of = np.repeat(np.arange(len(seeds)), [len(group) for group in seeds])[used]
 
