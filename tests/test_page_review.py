@@ -32,6 +32,9 @@ def test_a_few_cards_sort_everything_another_way(page, shapes):
     assert len(set(shown)) == len(shown)
     assert set(grouping.confirmed()) <= set(shown)
     expect(page.locator("aside")).to_contain_text("Last round moved")
+    for choice in page.locator("aside .cluster").all():
+        size = (grouping.labels() == int(choice.get_attribute("data-cluster"))).sum()
+        expect(choice).to_contain_text(f"{size} images")
     key(page, *"uuuu")
     assert v_measure_score(shape, grouping.labels()) > 0.95
     page.reload()

@@ -37,6 +37,12 @@ export function targets({ current, move, signal, beforeCreating = () => {} }) {
     const found = await asked.catch(() => shown);
     if (asked !== latest) return;
     shown = found.filter((id) => id !== cluster && state.clusters.has(id)).slice(0, 9);
+    showChoices();
+  }
+
+  // A round changes their sizes, but not their keys, which a person may be about to press.
+  function showChoices() {
+    if (shown.some((id) => !state.clusters.has(id))) return;
     fill(list, shown.map((id, place) => droppable(clusterButton(id, () => moveTo(id), kbd(place + 1)), () => moveTo(id))));
   }
 
@@ -47,7 +53,7 @@ export function targets({ current, move, signal, beforeCreating = () => {} }) {
 
   const digits = Object.fromEntries([..."123456789"].map((key) => [key, () => shown[key - 1] !== undefined && moveTo(shown[key - 1])]));
   listen({ ...digits, m: pick, n: () => create() }, signal);
-  on("clusters", showMoved, signal);
+  on("clusters", () => (showChoices(), showMoved()), signal);
   showMoved();
   const others = row(button([kbd("m"), "Other…"], pick), droppable(button([kbd("n"), "New"], () => create()), () => create()));
   return { node: element("aside", { ariaLabel: "Destinations" }, section("Move the selection to", list, others), moved), refresh, moveTo };
