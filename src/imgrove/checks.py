@@ -109,14 +109,11 @@ def matrix(values: Any) -> Floats:
     if array.ndim != 2 or array.size == 0:
         raise InputError(f"Vectors must form a non-empty (n, d) array, not shape {array.shape}.")
     step = 1 + (1 << 20) // array.shape[1]  # read from memory once, for both extremes
-
-    def first_fault(start: int) -> int | None:
+    for start in range(0, len(array), step):
         part = array[start : start + step]
-        if float(part.min()) > -MAX_MAGNITUDE and float(part.max()) < MAX_MAGNITUDE:
-            return None
-        return start + int((~(np.abs(part, dtype=float) < MAX_MAGNITUDE)).any(axis=1).argmax())
-
-    faults = map(first_fault, range(0, len(array), step))
-    if (row := next((row for row in faults if row is not None), None)) is not None:
-        raise InputError(f"Vector {row} holds NaN, infinity or a value beyond {MAX_MAGNITUDE:g}.")
+        if not (float(part.min()) > -MAX_MAGNITUDE and float(part.max()) < MAX_MAGNITUDE):
+            row = start + int((~(np.abs(part, dtype=float) < MAX_MAGNITUDE)).any(axis=1).argmax())
+            raise InputError(
+                f"Vector {row} holds NaN, infinity or a value beyond {MAX_MAGNITUDE:g}."
+            )
     return array

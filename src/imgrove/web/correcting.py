@@ -1,6 +1,6 @@
 """The routes that change a grouping. Each is one round, and says what it moved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 import numpy as np
@@ -27,16 +27,21 @@ routes = APIRouter(dependencies=[Depends(one_at_a_time)])
 Pairs = Annotated[list[tuple[int, int]], Body()]
 
 
-def _round(
-    request: Request, grouping: TheGrouping, once: str = ""
-) -> Callable[[Callable[[], Any]], Result]:
+def _round(request: Request, grouping: TheGrouping, once: str = "") -> Callable[..., Result]:
     """A request that is sent again under the same key `once` changes nothing."""
 
-    def run(change: Callable[[], Any]) -> Result:
+    def run(change: Callable[[], Any], watched: Iterable[int] = ()) -> Result:
+        """Also says how many of the `watched` images, which the page shows next, have moved."""
         before, done = grouping.labels(), request.app.state.rounds
+        images = checks.image_ids(watched, len(before))
         result = None if once and once in done else change()
         done.append(once[:64])
-        return {"result": result, "summary": summary(grouping)} | _flows(before, grouping.labels())
+        after = grouping.labels()
+        return _flows(before, after) | {
+            "result": result,
+            "summary": summary(grouping),
+            "watched_moved": int((before[images] != after[images]).sum()),
+        }
 
     return run
 
@@ -70,11 +75,7 @@ def correct(
     skipped: Judgements = None,
     watched: Annotated[list[int] | None, Body()] = None,
 ) -> Result:
-    """Also says how many of the `watched` images, which the page shows next, have moved."""
-    before = grouping.labels()
-    images = checks.image_ids(watched or [], len(before))
-    reply = run(lambda: grouping.correct(belongs, excluded, skipped=skipped))
-    return reply | {"watched_moved": int((before[images] != grouping.labels()[images]).sum())}
+    return run(lambda: grouping.correct(belongs, excluded, skipped=skipped), watched or ())
 
 
 @routes.post("/accept")
