@@ -50,11 +50,14 @@ def test_moved_files_and_roots_are_not_described_again(quick, grouping, describe
     assert Library.open(old).identity != library.identity
 
 
-def test_an_unmounted_drive_is_offline_and_comes_back(quick, grouping, described, tmp_path):
+def test_an_empty_mount_point_takes_nothing_offline_unasked(quick, grouping, described, tmp_path):
     before = by_path(grouping)
     quick.folder.rename(tmp_path / "away")
     quick.folder.mkdir()
-    assert quick.update().missing == len(quick.offline()) == 48
+    with pytest.raises(InputError, match="Is its drive mounted"):
+        quick.update()
+    assert (len(quick.offline()), by_path(grouping)) == (0, before)
+    assert quick.update(allow_empty=True).missing == len(quick.offline()) == 48
     assert grouping.clusters() == grouping.review() == []
     quick.folder.rmdir()
     (tmp_path / "away").rename(quick.folder)

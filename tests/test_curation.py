@@ -52,7 +52,9 @@ def test_trusted_labels_are_accepted_but_not_confirmed():
     grouping = Library.from_vectors(vectors).cluster(
         hints=dict(enumerate((classes + (np.arange(200) == 0)) % 4)), trust=True
     )
-    assert (len(grouping.suspects()), len(grouping.confirmed()), grouping.review()) == (0, 0, [])
+    with pytest.warns(UserWarning, match="were trusted"):
+        assert len(grouping.suspects()) == 0
+    assert (len(grouping.confirmed()), grouping.review()) == (0, [])
     assert sum(cluster.accepted for cluster in grouping.clusters()) == 200
     assert sum(len(card.images) for card in grouping.audit(20).cards) == 20
 

@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+from helpers import as_image, exif_with, landscape
 from PIL import Image, ImageCms, ImageDraw
 
 from imgrove.demo import draw_shape
@@ -84,3 +85,41 @@ def test_cmyk_and_profiles_keep_their_colours():
 def test_damaged_content_names_the_cause(content, reason):
     with pytest.raises(UnreadableImageError, match=reason):
         decode(content)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_needs_all_its_pixels_but_no_end_marker(options):
+    whole = saved(as_image(landscape(0)), "JPEG", **options)
+    assert difference(decode(whole[:-2]), decode(whole).pixels) == 0
+    for missing in (40, len(whole) // 3):
+        with pytest.raises(UnreadableImageError, match="truncated"):
+            decode(whole[:-missing])
+
+
+def test_a_heic_is_read_and_not_its_thumbnail():
+    image = as_image(landscape(0, (1280, 960)))
+    plain, with_thumbnail = (saved(image, "HEIF", thumbnails=sides) for sides in ([], [320]))
+    assert decode(with_thumbnail).pixels.size == (640, 480)
+    assert difference(decode(with_thumbnail), decode(plain).pixels) == 0
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "HEIF"])
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"DateTimeOriginal": "2024:05:31 10:02:03"},
+        {"DateTimeOriginal": "2024-05-31 10:02:03"},
+        {"DateTimeOriginal": "2024/05/31 10:02:03\0"},
+        {"DateTimeOriginal": "2024-05-31T10:02:03.25+02:00"},
+        {"DateTimeDigitized": "2024:05:31 10:02:03"},
+        {"DateTimeOriginal": "0000:00:00 00:00:00", "DateTimeDigitized": "2024:05:31 10:02:03"},
+        {"DateTimeOriginal": "2024:05:31 10:02:03", "DateTimeDigitized": "2026:01:01 00:00:00"},
+    ],
+)
+def test_a_capture_time_however_it_is_written(format, tags):
+    assert decode(saved(UPRIGHT, format, exif=exif_with(**tags))).shot.time == "2024-05-31T10:02:03"
+
+
+def test_a_capture_time_in_xmp():
+    xmp = b'<rdf:Description xmp:ModifyDate="2026-01-01" xmp:CreateDate="2024-05-31T10:02:03Z"/>'
+    assert decode(saved(UPRIGHT, "JPEG", xmp=xmp)).shot.time == "2024-05-31T10:02:03"

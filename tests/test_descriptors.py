@@ -8,7 +8,7 @@ from imgrove import Library
 from imgrove.demo import draw_collection
 from imgrove.features import feature_space
 from imgrove.features.sift import CHANNELS, descriptors
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 
 
 def picture(values):

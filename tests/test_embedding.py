@@ -12,8 +12,8 @@ from imgrove import Library
 from imgrove.features.dinov2 import PATCH, SIDE, build_graph
 from imgrove.features.runtime import open_graph, safe_precision
 from imgrove.features.transformer import GraphBuilder, Linear
-from imgrove.images.decode import Picture
 from imgrove.images.patches import patches_of
+from imgrove.images.picture import Picture
 
 REFERENCE = dict(np.load(Path(__file__).parent / "data" / "dinov2_reference.npz"))
 PIXELS = Image.fromarray(REFERENCE.pop("pixels"))

@@ -108,8 +108,7 @@ def test_a_csv_as_people_save_it(quick, tmp_path, variant):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.encode("utf-16"), "no UTF-8"),
-        (CLEAN.replace("ปลา", "é").encode("latin-1"), "valid Unicode"),
+        (bytes(range(256)) * 9, "no text in an encoding"),
         (CLEAN.partition("\n")[2].encode(), "no header row"),
         (CLEAN.replace("sea star", "sea, star").encode(), "Line 2"),
         (CLEAN.replace("sea", '"sea').encode(), "unexpected end"),

@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 import pyvips
 import tifffile
-from helpers import noise_image
+from helpers import exif_with, noise_image
 from PIL import Image, ImageDraw
 from test_decoding import STORED_AS, UPRIGHT, difference, saved
 
 from imgrove import Library
 from imgrove.errors import UnreadableImageError
-from imgrove.images import decode as decoding
-from imgrove.images import raw
+from imgrove.images import opening
 from imgrove.images.cropping import decode_box
 from imgrove.images.decode import decode
+from imgrove.images.formats import raw
 
 
 def indexed(folder):
@@ -25,9 +25,10 @@ def indexed(folder):
     return library, library.update(["classic"], progress=False)
 
 
-def write_dng(path, image, orientation=1):
+def write_dng(path, image, orientation=1, time=None):
     """Grey sensor data, with `image` as its preview."""
     tags = [(50706, "B", 4, (1, 4, 0, 0)), (50708, "s", 0, "Test"), (274, "H", 1, orientation)]
+    tags += [(36867, "s", 0, time)] if time else []
     with tifffile.TiffWriter(path) as file:
         file.write(np.asarray(image), subfiletype=1, subifds=1, extratags=tags, metadata=None)
         pattern = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
@@ -107,12 +108,12 @@ def test_raw_files_are_read_by_their_preview_or_their_jpeg(tmp_path, monkeypatch
     (folder := tmp_path / "in").mkdir()
     write_dng(folder / "alone.DNG", UPRIGHT.transpose(STORED_AS[6]), orientation=6)
     write_dng(folder / "pair.dng", noise_image(0, (80, 120)))
-    noise_image(1).save(folder / "pair.JPG")
+    noise_image(0, (80, 120)).save(folder / "pair.JPG")
     (folder / "broken.nef").write_bytes(b"x" * 5000)
     with monkeypatch.context() as patch:
         patch.setattr(raw, "can_read_raw", lambda: False)
         library, report = indexed(folder)
-    assert [(p.name, "[raw]" in why) for p, why in report.unreadable] == [
+    assert [(p.name, "rawpy" in why) for p, why in report.unreadable] == [
         ("alone.DNG", True),
         ("broken.nef", True),
     ]
@@ -122,6 +123,39 @@ def test_raw_files_are_read_by_their_preview_or_their_jpeg(tmp_path, monkeypatch
     assert difference(decode(library.paths(1)[0]), UPRIGHT) < 1
     (folder / "pair.JPG").unlink()
     assert library.update()[::5] == (1, 1)
+
+
+@pytest.mark.parametrize("has_rawpy", [True, False])
+@pytest.mark.parametrize(
+    ("same_picture", "times", "paired"),
+    [
+        (False, (None, None), False),
+        (True, (None, None), True),
+        (False, ("2024:05:31 10:00:00",) * 2, True),  # cropped while it was developed, say
+        (True, ("2024:05:31 10:00:00", "2021:01:02 09:00:00"), False),
+    ],
+)
+def test_a_raw_is_one_image_with_a_jpeg_only_if_they_are_one_shot(
+    tmp_path, monkeypatch, has_rawpy, same_picture, times, paired
+):
+    monkeypatch.setattr(raw, "can_read_raw", lambda: has_rawpy)
+    (folder := tmp_path / "in").mkdir()
+    write_dng(folder / "IMG_1.dng", UPRIGHT, time=times[0])
+    developed = UPRIGHT.point(lambda value: 0.8 * value) if same_picture else noise_image(1)
+    developed.save(folder / "IMG_1.jpg", exif=exif_with(DateTimeOriginal=times[1] or ""))
+    library, report = indexed(folder)
+    assert len(library.paths(library.id_of(folder / "IMG_1.jpg"))) == 1 + paired
+    assert len(library) + len(report.unreadable) == 2 - paired
+    assert library.update().read == len(report.unreadable)
+
+
+def test_folders_that_systems_keep_for_themselves_are_no_classes(tmp_path):
+    system = ["cat/@eaDir/a.png", "#recycle/cat", "$RECYCLE.BIN", "__MACOSX/cat", "P.lrdata/0"]
+    for seed, name in enumerate(["cat", "@home", "#1", *system]):
+        (tmp_path / "in" / name).mkdir(parents=True)
+        noise_image(seed).save(tmp_path / "in" / name / "a.png")
+    library, _ = indexed(tmp_path / "in")
+    assert [c.name for c in library.cluster(hints="folders").clusters()] == ["#1", "@home", "cat"]
 
 
 def test_other_files_are_counted(tmp_path):
@@ -152,7 +186,7 @@ def test_streaming_gives_the_same_picture(format, mode, monkeypatch):
     exif[0x0112] = 6
     content = saved(large, "TIFF" if mode == "CMYK" else format, exif=exif)
     expected = decode(content, 160)
-    monkeypatch.setattr(decoding, "LARGE_PIXELS", 0)
+    monkeypatch.setattr(opening, "LARGE_PIXELS", 0)
     assert decode(content, 160).size == expected.size == (960, 640)
     assert difference(decode(content, 160), expected.pixels) < 2
     with pytest.raises(UnreadableImageError):

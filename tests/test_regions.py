@@ -15,7 +15,7 @@ from imgrove.features.regions.glcm import window_statistics
 from imgrove.features.regions.jseg import WINDOW, j_image, jseg_regions
 from imgrove.features.regions.meanshift import mean_shift_regions
 from imgrove.features.regions.signature import colours_of, texture_set
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 from imgrove.search import matching
 
 Y, X = np.mgrid[:150, :150]

@@ -1,15 +1,17 @@
+import os
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import blobs, noise_image
+from helpers import blobs, indexed, noise_image
 from hypothesis import given
 from hypothesis import strategies as st
 
 from imgrove import Library
 from imgrove.clustering.moves import Moves
 from imgrove.errors import StoreError
+from imgrove.features.classic import Classic
 from imgrove.store.database import Database
 
 FIRST = ("CREATE TABLE t (a)", "INSERT INTO t VALUES (1)")
@@ -89,3 +91,38 @@ def test_a_store_of_format_2_and_its_backup_open_whole(tmp_path, monkeypatch, so
     assert grouping.clusters()[0].name == "redone"
     assert sum(grouping.undo() for _ in range(9)) == 5
     assert grouping.labels().tolist() == [0, 1] * 3
+
+
+def test_a_folders_store_of_format_2_is_described_again_only_where_it_looks_different(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("IMGROVE_AUTHOR", "test")
+    root = shutil.copytree(Path(__file__).parent / "data" / "folder-format-2", tmp_path / "old")
+    for path in (root / "images").iterdir():
+        os.utime(path, (1e9, 1e9))  # as they were when it was indexed
+    (library := Library.load(root / "store")).relocate(root / "images")
+    grouping, frozen = library.grouping(), library.grouping("then").table()
+    judged = {"stuck.tif": "Möwe", "IMG_1.jpg": "street", "channels.ome.tif": "cells"}
+    assert judged.items() <= dict(grouping.table("confirmed")[["path", "name"]].values).items()
+
+    described, describe = [], Classic.describe
+    monkeypatch.setattr(Classic, "describe", lambda *given: described.append(1) or describe(*given))
+    report = library.update(progress=False)
+    assert (len(described), report.edited, report.unreadable) == (4, 0, [])
+    assert library.update().read == 0
+    fresh = indexed(root / "images")
+    ours, theirs = library.table(), fresh.table()
+    assert ours[["path", "captured"]].equals(theirs[["path", "captured"]])
+    np.testing.assert_allclose(
+        library.vectors()[ours["id"]], fresh.vectors()[theirs["id"]], atol=1e-3
+    )
+    assert list(map(library.thumbnail, ours["id"])) == list(map(fresh.thumbnail, theirs["id"]))
+
+    fresh.restore(root / "work.imgrove")
+    for restored in (library, fresh):
+        table = restored.grouping().table("confirmed")
+        assert dict(table[["path", "name"]].values) == judged
+        assert table["lineage"].tolist()[-1] == "birds > Möwe"
+        assert restored.table("site == 'A'")["path"].tolist() == ["plain-0.png"]
+        assert (restored.grouping().redo(), restored.verify()) == (True, [])
+    assert library.grouping("then").table().equals(frozen)

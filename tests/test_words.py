@@ -11,8 +11,8 @@ from imgrove.demo import draw_collection
 from imgrove.features import feature_space
 from imgrove.features.runtime import open_graph
 from imgrove.features.siglip2 import MODEL, PATCH, SIDE, build_image_graph
-from imgrove.images.decode import Picture
 from imgrove.images.patches import patches_of
+from imgrove.images.picture import Picture
 
 REFERENCE = dict(np.load(Path(__file__).parent / "data" / "siglip2_reference.npz"))
 PIXELS = Image.fromarray(REFERENCE["pixels"])

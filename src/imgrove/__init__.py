@@ -1,5 +1,6 @@
 """Cluster a folder of images, correct a few, and have the rest re-sorted your way."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,11 @@ if TYPE_CHECKING:
 
 __all__ = ["Grouping", "ImgroveError", "Library", "skeleton"]
 _HOMES = {"Grouping": "grouping.editing", "Library": "library", "skeleton": "skeletons"}
+
+# These libraries report home unless told before they start. Any use of imgrove, on a worker too,
+# comes through here first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 
 def __getattr__(name: str) -> Any:

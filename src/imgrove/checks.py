@@ -3,6 +3,7 @@
 import inspect
 import math
 import operator
+import unicodedata
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any
@@ -85,6 +86,11 @@ def name(value: Any, what: str, longest: int = MAX_NAME_LENGTH) -> str:
     if any(character < " " or "\ud800" <= character <= "\udfff" for character in value):
         raise InputError(f"{what} must be one line of valid Unicode, not {value!r}.")
     return value.strip()
+
+
+def label(value: Any, what: str) -> str:
+    """A cluster's name. Its letters are composed, so that one word has one spelling."""
+    return unicodedata.normalize("NFC", name(value, what))
 
 
 def options(given: dict[str, Any], make: Any, method: str) -> None:

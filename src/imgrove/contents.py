@@ -10,11 +10,14 @@ import numpy as np
 from imgrove.arrays import Floats, Ints
 from imgrove.clustering.protocol import Collection
 from imgrove.errors import InputError, StoreError, UnreadableImageError
-from imgrove.images.decode import LEAST_SIDE, Picture, decode
+from imgrove.images.decode import decode
 from imgrove.images.opening import Source, digest, page_digest, read_file
+from imgrove.images.picture import LEAST_SIDE, ORDINARY_LEVELS, Picture, exposure
 from imgrove.store.folder import Store
+from imgrove.units import Units
 
 IMPORTED_SPACE = "vectors"  # the one feature space of a library made from vectors
+EXPOSURE = "exposure"  # a detail of every feature space, once a library has deep pictures
 
 Kept = TypeVar("Kept")
 
@@ -92,6 +95,20 @@ class Contents:
     def collection(self, name: str) -> Collection:
         return self.kept(("collection", name), lambda: self._load(self.space_name(name)))
 
+    def units(self, name: str) -> Units:
+        """What turns a space's own vectors into its collection's, which suit float32."""
+        if (imported := self._imported) is not None:
+            return self.kept("units", lambda: Units.of(imported))
+        return Units.from_settings(self.store.catalogue.recipes()[name].settings)
+
+    def vectors(self, name: str) -> Floats:
+        """As they were given."""
+        if self._imported is not None and self.units(name).origin is not None:
+            return self._imported
+        vectors = self.units(name).undone(self.collection(name).vectors)
+        vectors.flags.writeable = False
+        return vectors
+
     def thumbnail(self, image: int) -> bytes | None:
         return self.store.thumbnails.read(image)
 
@@ -113,9 +130,13 @@ class Contents:
 
     def _load(self, name: str) -> Collection:
         recipe = self.store.catalogue.recipes()[name]
-        cache, images = self.store.space(name, recipe), len(self)
         if self._imported is not None:
-            return Collection(self._imported, shelf=None if self._temporary else cache)
+            units = self.units(name)
+            cache = self.store.space(name, recipe._replace(settings=units.settings()))
+            vectors = units.applied(self._imported)
+            vectors.flags.writeable = False
+            return Collection(vectors, shelf=None if self._temporary else cache)
+        cache, images = self.store.space(name, recipe), len(self)
         lacking = np.flatnonzero(~cache.done(images))
         if not recipe.imported and (waiting := len(np.setdiff1d(lacking, self.absent))):
             raise StoreError(
@@ -123,5 +144,14 @@ class Contents:
                 "Finish indexing with `imgrove index` or `library.update()`."
             )
         details = {detail: file.read(images) for detail, file in cache.details.items()}
+        details |= {} if recipe.imported else self._exposures()
         sets = None if cache.sets is None else cache.sets.read(images)
         return Collection(cache.vectors.read(images), details, cache, sets, lacking)
+
+    def _exposures(self) -> dict[str, Floats]:
+        """A dim and a bright exposure look the same once stretched. This tells them apart."""
+        if not (deep := self.store.catalogue.deep_levels()):
+            return {}
+        levels = np.tile(ORDINARY_LEVELS, (max(len(self), max(deep) + 1), 1, 1))
+        levels[list(deep)] = list(deep.values())
+        return {EXPOSURE: exposure(levels[: len(self)])}

@@ -17,7 +17,7 @@ MAX_PAIRED = 4096  # measures over all pairs take a random sample of so many vec
 
 
 def internal_measures(
-    vectors: Any, labels: Any, *, beta: float = 0.5, sigma: float = 0.125**0.5, seed: int = 0
+    X: Any, labels: Any, *, beta: float = 0.5, sigma: float = 0.125**0.5, seed: int = 0
 ) -> dict[str, float]:
     """Equations 3.19 to 3.31, under Euclidean distance. What is undefined is NaN.
 
@@ -27,7 +27,7 @@ def internal_measures(
     beta, seed = checks.fraction(beta, "beta"), checks.whole_number(seed, "seed")
     if not checks.weight(sigma, "sigma"):
         raise InputError("sigma must be more than 0.")
-    units = Units.of(given := checks.matrix(vectors))
+    units = Units.of(given := checks.matrix(X))
     points = units.applied(given)
     own = _numbered(labels, len(points))
     clusters = summarise(points, own, k := int(own.max()) + 1)

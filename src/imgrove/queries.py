@@ -10,13 +10,14 @@ import numpy as np
 from imgrove import checks
 from imgrove.arrays import Floats
 from imgrove.clustering.protocol import Collection, Strangers
-from imgrove.contents import IMPORTED_SPACE, Contents
+from imgrove.contents import EXPOSURE, IMPORTED_SPACE, Contents
 from imgrove.errors import InputError, StoreError
 from imgrove.features import TEXT_SPACE, feature_space
 from imgrove.features.protocol import Description, FeatureSpace, Lines, SetSpace, TextSpace
 from imgrove.images.cropping import Box, decode_box
 from imgrove.images.decode import decode
 from imgrove.images.opening import digest, reading
+from imgrove.images.picture import ORDINARY_LEVELS, exposure
 from imgrove.spaces import SpacePlan
 
 MAX_TEXT_LENGTH = 1000
@@ -99,7 +100,9 @@ def description(contents: Contents, query: Any, using: str, box: Box | None = No
             source, page = contents.source(int(query))
             picture = parse(source, page=page)
         space.prepare()
-        return space.describe(picture)
+        described = space.describe(picture)
+        levels = picture.depth.levels if picture.depth else ORDINARY_LEVELS
+        return described._replace(details=described.details | {EXPOSURE: exposure(levels)})
     collection = contents.collection(using)
     shape, width = np.shape(np.array(query, object)), collection.vectors.shape[1]
     if shape != (width,):
@@ -107,7 +110,7 @@ def description(contents: Contents, query: Any, using: str, box: Box | None = No
             f"A query is an id, a path or a vector of length {width}; "
             f"this is a {type(query).__name__} of shape {shape}."
         )
-    return Description(checks.vectors([query])[0], {})
+    return Description(contents.units(using).applied(checks.matrix([query]))[0], {})
 
 
 def outlines_of(contents: Contents, image: int, names: list[str]) -> dict[str, Lines]:

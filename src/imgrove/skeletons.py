@@ -8,8 +8,9 @@ from PIL import Image
 
 from imgrove import checks
 from imgrove.errors import InputError
-from imgrove.images.decode import Picture, decode, picture_of
+from imgrove.images.decode import decode, picture_of
 from imgrove.images.opening import reading
+from imgrove.images.picture import Picture
 from imgrove.lines.skeleton import Skeleton, of_picture, of_points
 
 LEAST_SIDE = 768  # thin pens need more detail than features do

@@ -1,6 +1,6 @@
 """An origin and a scale at which float32 keeps the differences between rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,16 @@ class Units(NamedTuple):
         if spread < TINY:
             return cls(origin, spread)
         return cls(origin if reach > FAR * spread else None)
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> "Units":
+        return (
+            cls(np.array(settings["origin"]), settings["scale"]) if "origin" in settings else cls()
+        )
+
+    def settings(self) -> dict[str, Any]:
+        """For a recipe."""
+        return {} if self.origin is None else {"origin": self.origin.tolist(), "scale": self.scale}
 
     def applied(self, rows: Floats) -> Floats:
         if self.origin is None:

@@ -1,6 +1,7 @@
 """The command line: a thin shell over the public API, which it imports only when needed."""
 
 import io
+import signal
 import sys
 import warnings
 
@@ -16,6 +17,7 @@ from imgrove.cli import (
     skeletons,
     upkeep,
 )
+from imgrove.cli.options import printable
 from imgrove.errors import ImgroveError
 
 app = typer.Typer(
@@ -34,6 +36,7 @@ for command in (
     searching.duplicates,
     exchanging.export,
     exchanging.import_,
+    exchanging.tables,
     exchanging.backup,
     curating.suspects,
     curating.conflicts,
@@ -55,8 +58,17 @@ app.add_typer(experiments.app, name="experiment")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not be valid Unicode
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(message)}\n"
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _leave)
     try:
         app(prog_name="imgrove")
     except (ImgroveError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {printable(error)}")
+
+
+def _leave(number: int, _: object) -> None:
+    """As Ctrl+C does, so that half-written files go and the closing backup is made."""
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit(128 + number)

@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from imgrove.cli.options import (
+    Column,
     Folder,
     Hints,
     Json,
@@ -24,6 +25,7 @@ from imgrove.cli.options import (
     as_records,
     given,
     open_library,
+    read_labels,
     show,
     update,
 )
@@ -37,13 +39,16 @@ def index(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
     ] = None,
+    allow_empty: Annotated[
+        bool, Option("--allow-empty", help="Go on though the folder has lost all its images.")
+    ] = False,
     store: Store = None,
     as_json: Json = False,
 ) -> None:
     """Index the images that are new or have changed."""
     library = open_library(folder, store, create=True)
     with _executor(scheduler) as executor:
-        report = update(library, features, executor=executor)
+        report = update(library, features, executor=executor, allow_empty=allow_empty)
     result = report._asdict() | {
         "images": len(library),
         "unreadable": as_records(report.unreadable),
@@ -63,6 +68,7 @@ def cluster(
     ] = None,
     where: Where = None,
     hints: Hints = None,
+    column: Column = None,
     trust: Trust = False,
     seed: int = 0,
     weight: Weight = None,
@@ -73,11 +79,12 @@ def cluster(
     """Index a folder, sort it into clusters, and list them: id, images, a typical file."""
     library = open_library(folder, store, create=True)
     options = given(weight=weight, strategy=strategy)
-    library.check_cluster(k, method, name, seed, **options)
+    library.check_cluster(k, method, name, seed, hints=hints, **options)
     if folder:
         update(library, [using] if using else None)
+    labels = None if hints is None else read_labels(library, hints, column)
     clusters = library.cluster(
-        k, method, name, using, seed, where, hints, trust=trust, classes=classes or None, **options
+        k, method, name, using, seed, where, labels, trust=trust, classes=classes or None, **options
     ).clusters()
     rows = [
         {
@@ -88,7 +95,7 @@ def cluster(
         | ({"name": c.name} if c.name else {})
         for c in clusters
     ]
-    show(rows, ("\t".join(map(str, row.values())) for row in rows), as_json)
+    show(rows, ([*row.values()] for row in rows), as_json)
 
 
 @contextmanager
@@ -97,7 +104,7 @@ def _executor(scheduler: str | None) -> Iterator[Executor | None]:
         yield None
         return
     if not find_spec("distributed"):
-        raise InputError('--scheduler needs the extra: pip install ".[dask]"')
+        raise InputError("--scheduler needs one more package: pip install distributed")
     from distributed import Client
 
     with Client(scheduler, timeout=15) as client:

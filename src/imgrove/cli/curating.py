@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from imgrove.cli.exchanging import report_unmatched
 from imgrove.cli.options import (
     Column,
     Depth,
@@ -16,14 +15,16 @@ from imgrove.cli.options import (
     Where,
     library_and_path,
     open_library,
+    report_labels,
     say,
     show,
 )
+from imgrove.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Out = Annotated[Path | None, Option(metavar="FILE", help="Write a .csv or .parquet instead.")]
+Out = Annotated[Path | None, Option(metavar="FILE", help="Write a table's file instead.")]
 
 
 def suspects(
@@ -35,9 +36,15 @@ def suspects(
     as_json: Json = False,
 ) -> None:
     """List the files whose hint is probably wrong, the likeliest first."""
+    from imgrove.grouping.view import NO_HINTS
+
     grouping = open_library(folder, store).grouping(name)
+    if not grouping.has_hints():
+        raise InputError(NO_HINTS)
     opinions, names = grouping.second_opinions(), {c.id: c.name for c in grouping.clusters()}
     table = _rows_of(grouping.table(), grouping.suspects(top).tolist())
+    if table.empty:
+        say(f"None of the {len(opinions):,} hints that are not yet judged is disputed.")
     table = table[["path", "id", "name"]].assign(
         suggestion=[names.get(opinions[image][0]) for image in table["id"]],
         chance=[round(opinions[image][1], 3) for image in table["id"]],
@@ -86,9 +93,12 @@ def correct(
     library, source = library_and_path(paths, store)
     grouping = library.grouping(name)
     labels = grouping.read_corrections(source, column)
-    report_unmatched(labels.unmatched)
+    report_labels(labels)
+    if not labels.given:
+        say("No row's name, cluster or confirmed differs from what was exported.")
     moved = grouping.assign(labels.single())
     result = {"confirmed": len(labels.given), "moved": moved, "unmatched": labels.unmatched}
+    result |= {"column": labels.column}
     show(
         result,
         ["{confirmed:,} images confirmed; {moved:,} changed cluster".format(**result)],
@@ -126,7 +136,7 @@ def kinds(
         | ({"cluster": grouping.adopt(kind)} if create else {})
         for kind in grouping.new_kinds()
     ]
-    show(rows, ("\t".join(map(str, row.values())) for row in rows), as_json)
+    show(rows, ([*row.values()] for row in rows), as_json)
 
 
 def snapshot(
@@ -170,4 +180,4 @@ def _put(table: "pd.DataFrame", out: Path | None, as_json: bool) -> None:
         for row in zip(*to_stored(table).values(), strict=True)
     ]
     cells = (["" if cell is None else str(cell) for cell in row.values()] for row in rows)
-    show(rows, map("\t".join, [table.columns, *cells]), as_json)
+    show(rows, [list(table.columns), *cells], as_json)

@@ -98,7 +98,7 @@ def exploration(
     results = compare(library, using or SPACES, queries, seed)
     write(results, report)
     recalls = {strategy: curves.recall.round(3).tolist() for strategy, curves in results.items()}
-    show(recalls, ("\t".join(map(str, [s, *values])) for s, values in recalls.items()), as_json)
+    show(recalls, ([s, *values] for s, values in recalls.items()), as_json)
 
 
 @app.command()
@@ -151,4 +151,4 @@ def _indexed(folder: Path | None, store: Path | None, spaces: Sequence[str]) -> 
 def _show_rows(rows: list[dict[str, Any]], as_json: bool) -> None:
     from imgrove.experiments.report import cell
 
-    show(rows, ("\t".join(cell(value, 3) for value in row.values()) for row in rows), as_json)
+    show(rows, ([cell(value, 3) for value in row.values()] for row in rows), as_json)

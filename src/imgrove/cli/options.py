@@ -1,8 +1,9 @@
 """What the commands share: their options, opening a library, and printing."""
 
 import json
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,10 +13,14 @@ from imgrove.clustering import METHODS
 from imgrove.errors import InputError, StoreError
 
 if TYPE_CHECKING:
+    from imgrove.exchange.labels import Labels
     from imgrove.indexing.indexer import Unreadable, UpdateReport
     from imgrove.library import Library
 
+LISTED_ROWS = 10  # unmatched ones, on stderr; --json has them all
 LISTED = 20  # unreadable files, for each reason
+# What a terminal would obey, a script would split at, or would turn the text around.
+UNPRINTABLE = re.compile("[\\x00-\\x1f\\x7f-\\x9f\\u2028-\\u202e\\u2066-\\u2069]")
 
 Folder = Annotated[
     Path | None, Argument(help="The folder of images. With --store, only needed the first time.")
@@ -83,6 +88,25 @@ def update(library: "Library", features: list[str] | None = None, **options: Any
     return report
 
 
+def read_labels(library: "Library", source: Any, column: str | None) -> "Labels":
+    labels = library.read_labels(source, column)
+    report_labels(labels)
+    return labels
+
+
+def report_labels(labels: "Labels") -> None:
+    if labels.column:
+        say(f"The labels are taken from: {labels.column}.")
+    elif labels.exported:
+        say("That is an export of imgrove's, so its clusters are taken as they were.")
+    report_unmatched(labels.unmatched)
+
+
+def report_unmatched(rows: list[Any]) -> None:
+    if rows:
+        say(f"{len(rows):,} rows match no file: {', '.join(map(repr, rows[:LISTED_ROWS]))}")
+
+
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
@@ -91,10 +115,16 @@ def as_records(unreadable: "Iterable[Unreadable]") -> list[dict[str, Any]]:
     return [item._asdict() for item in unreadable]
 
 
+def printable(value: object) -> str:
+    """A file's name may hold any character. Those that are no text are shown as \\n or \\x1b."""
+    return UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(value))
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
-def show(result: Any, lines: Iterable[str], as_json: bool) -> None:
+def show(result: Any, lines: Iterable[str | Sequence[object]], as_json: bool) -> None:
+    """A line may be a list of cells, which are put between tabs."""
     for line in [json.dumps(result, default=str)] if as_json else lines:
-        print(line)
+        print("\t".join(map(printable, [line] if isinstance(line, str) else line)))

@@ -90,13 +90,10 @@ def search(
 
 
 def duplicates(folder: Folder = None, store: Store = None, as_json: Json = False) -> None:
-    """List exact and near copies, the largest first, with a blank line between groups."""
+    """List exact and near copies, the one to keep first, with a blank line between groups."""
     library = open_library(folder, store)
-    groups: list[list[Any]] = [
-        [path for image in group for path in library.paths(image)] or list(group)
-        for group in library.duplicates()
-    ]
-    show(groups, ("".join(f"{path}\n" for path in group) for group in groups), as_json)
+    groups: list[Any] = library.duplicate_files() if library.folder else library.duplicates()
+    show(groups, (str(line) for group in groups for line in (*group, "")), as_json)
 
 
 def _numbers(text: str) -> list[float]:

@@ -2,10 +2,12 @@
 
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
+from unicodedata import normalize
 
 from typer import Option
 
 from imgrove.cli.options import (
+    Column,
     Folder,
     Hints,
     K,
@@ -19,6 +21,7 @@ from imgrove.cli.options import (
     Where,
     given,
     open_library,
+    read_labels,
     say,
     update,
 )
@@ -43,6 +46,7 @@ def serve(
     strategy: Strategy = None,
     where: Where = None,
     hints: Hints = None,
+    column: Column = None,
     trust: Trust = False,
     host: Annotated[str, Option(help="Listen here, not only on this machine.")] = "127.0.0.1",
     allow_host: Annotated[list[str] | None, Option(help="A proxy's host name.")] = None,
@@ -58,14 +62,16 @@ def serve(
         open_library(folder, store, create=True),
         given(weight=weight, strategy=strategy),
     )
-    if is_new := name not in library.groupings():
-        library.check_cluster(k, method, name, **options)
+    known = {normalize("NFC", grouping) for grouping in library.groupings()}
+    if is_new := normalize("NFC", name) not in known:
+        library.check_cluster(k, method, name, hints=hints, **options)
     elif given(k=k, using=using, where=where, hints=hints) or options or method != DEFAULT_METHOD:
         say(f"Reopening {name!r} as it is. For other options, give another --name.")
     server = PageServer(library, name, listener, allow_host or ())
 
     def cluster(own: "Library") -> None:
-        own.cluster(k, method, name, using, 0, where, hints, trust=trust, **options)
+        labels = None if hints is None else read_labels(own, hints, column)
+        own.cluster(k, method, name, using, 0, where, labels, trust=trust, **options)
 
     # Labels and filters are about the whole folder, so with those there is no early sample.
     sample = 0 if hints or where else max(FIRST_SAMPLE, 10 * (k or 0))

@@ -1,5 +1,6 @@
 """What the person has decided, round by round, and what that adds up to."""
 
+import re
 from collections import Counter
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,16 @@ from imgrove.clustering.moves import Moves
 UNASSIGNED = -1  # the label of an image that no cluster may take
 LINEAGE = " > "  # between a name and the next below it, in a table
 CONTRADICTION = 3  # so many exclusions from a cluster in one round outdate its anchors
+BY_LABELS, BY_FOLDER = "its labels", "its folder"  # the sources of conflicts that are no people
+
+
+def join_lineage(names: list[str]) -> str | None:
+    """A > that stands alone within a name is doubled, and so told from one between names."""
+    return LINEAGE.join(re.sub(r"(?<!\S)(>+)(?!\S)", r">\1", name) for name in names) or None
+
+
+def split_lineage(text: str) -> list[str]:
+    return [re.sub(r"(?<!\S)>(>+)(?!\S)", r"\1", name) for name in text.split(LINEAGE)]
 
 
 class Kind(StrEnum):
@@ -176,6 +187,8 @@ class Feedback:
         if kind is Kind.HINT:
             if cluster not in barred and image not in self.pinned:
                 self.hints[image] = cluster
+            if self.conflicts.get(image, ("",))[0] in (BY_LABELS, BY_FOLDER):
+                del self.conflicts[image]
             return
         self.conflicts.pop(image, None)
         if kind is Kind.EXCLUDED:

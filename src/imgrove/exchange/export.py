@@ -1,8 +1,7 @@
 """Writes files' rows as a table, as vectors, or as folders. Nothing is ever overwritten."""
 
 import os
-import shutil
-import uuid
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,16 +12,25 @@ import pandas as pd
 from imgrove.contents import Contents
 from imgrove.errors import InputError
 from imgrove.exchange.folders import PLACERS, write_folders
-from imgrove.exchange.tables import write_csv, write_parquet
+from imgrove.exchange.tables import WRITERS
+from imgrove.files import STAGED, staging
 from imgrove.numerics.distances import blocks
 
-FORMAT_OF_SUFFIX = {".csv": "csv", ".parquet": "parquet", ".npy": "vectors"}
+FORMAT_OF_SUFFIX = {f".{format}": format for format in WRITERS} | {".npy": "vectors"}
 FORMATS = (*FORMAT_OF_SUFFIX.values(), "folders")
+FILE_ENDING = re.compile(r"\.(?!v\d+$)\d?[a-z][a-z\d]{0,10}")  # but not the ending of sorted.v2
 
 
 def format_of(target: Path, format: str | None) -> str:
-    format = format or FORMAT_OF_SUFFIX.get(target.suffix.lower(), "folders")
-    if format not in FORMATS:
+    suffix = target.suffix.lower()
+    if format is None and suffix not in FORMAT_OF_SUFFIX:
+        if FILE_ENDING.fullmatch(suffix) and not os.path.isdir(target):
+            raise InputError(
+                f"imgrove writes no {suffix} files, only {', '.join(FORMAT_OF_SUFFIX)} and "
+                f"folders. For a folder called {target.name}, give the format folders."
+            )
+        return "folders"
+    if (format := format or FORMAT_OF_SUFFIX.get(suffix, "folders")) not in FORMATS:
         raise InputError(f"Unknown export format {format!r}. Choose from: {', '.join(FORMATS)}.")
     return format
 
@@ -36,65 +44,65 @@ def export_files(
     using: str | None = None,
     link: str = "copy",
     originals: bool = False,
+    classes: pd.DataFrame | None = None,
 ) -> int:
-    """Returns how many rows it wrote."""
+    """Returns how many rows it wrote. `classes` are as for `write_folders`."""
     if link not in PLACERS:
         raise InputError(f"Unknown link {link!r}. Choose from: {', '.join(PLACERS)}.")
     if format == "folders":
-        return _staged(
-            partial(write_folders, contents, table, link, originals), target, folder=True
-        )
+        write = partial(write_folders, contents, table, classes, link, originals)
+        _staged(write, target, folder=True)
+        return len(table)
     if format == "vectors":
         return _export_vectors(contents, table, target, contents.space_name(using))
     return export_table(table, target, format)
 
 
 def export_table(table: pd.DataFrame, target: Path, format: str) -> int:
-    if format not in ("csv", "parquet"):
-        raise InputError(f"A table is written as .csv or .parquet, not as {target.name}.")
-    return _staged(partial(write_csv if format == "csv" else write_parquet, table), target)
+    if format not in WRITERS:
+        endings = ", ".join(f".{format}" for format in WRITERS)
+        raise InputError(f"A table is written as one of {endings}, not as {target.name}.")
+    _staged(partial(WRITERS[format], table), target)
+    return len(table)
 
 
 def _export_vectors(contents: Contents, table: pd.DataFrame, target: Path, using: str) -> int:
     """Parquet with a column `vector`, or else an array, with its rows' table beside it as CSV."""
-    collection = contents.collection(using)
-    table = table[~table["id"].isin(collection.lacking)]
-    ids, beside = table["id"].to_numpy(), target.with_suffix(".csv")
-    if target.suffix.lower() == ".parquet":
-        return export_table(table.assign(vector=list(collection.vectors[ids])), target, "parquet")
-
-    def write(path: Path) -> int:
-        shape = len(ids), collection.vectors.shape[1]
-        with open(path, "xb") as file:
-            np.lib.format.write_array_header_1_0(
-                file, {"descr": "<f4", "fortran_order": False, "shape": shape}
-            )
-            for part in blocks(*shape):
-                file.write(collection.vectors[ids[part]].astype("<f4").tobytes())
-        return export_table(table, beside, "csv")
-
-    if beside == target:
+    table = table[~table["id"].isin(contents.collection(using).lacking)]
+    ids, vectors, suffix = table["id"].to_numpy(), contents.vectors(using), target.suffix.lower()
+    if suffix == ".parquet":
+        return export_table(table.assign(vector=list(vectors[ids])), target, "parquet")
+    if suffix != ".npy" and FILE_ENDING.fullmatch(suffix):
         raise InputError("Vectors are written as .npy or .parquet.")
-    return _staged(write, target)
+
+    def write(path: Path) -> None:
+        shape = len(ids), vectors.shape[1]
+        header = {"descr": vectors.dtype.str, "fortran_order": False, "shape": shape}
+        with open(path, "xb") as file:
+            np.lib.format.write_array_header_1_0(file, header)
+            for part in blocks(*shape):
+                file.write(vectors[ids[part]].tobytes())
+        export_table(table, target.with_suffix(".csv"), "csv")
+
+    _staged(write, target)
+    return len(table)
 
 
-def _staged(write: Callable[[Path], int], target: Path, *, folder: bool = False) -> int:
+def _staged(write: Callable[[Path], None], target: Path, *, folder: bool = False) -> None:
     # Staged in the nearest folder that exists: on the right disk, and with nothing to clean up.
     base = next(path for path in (target, *target.parents) if os.path.isdir(path))
-    staging = base / f".{uuid.uuid4().hex}.partial"
     try:
-        if os.path.lexists(target) and (not folder or base != target or any(target.iterdir())):
-            raise InputError(f"{target} already exists, and an export never overwrites.")
-        staging.mkdir()
-        written = write(staging / "export")
-        if base == target:  # it may be somebody's working directory, so it stays
-            for item in (staging / "export").iterdir():
-                item.rename(target / item.name)
-        else:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            (staging / "export").rename(target)
+        with staging(base) as hidden:
+            is_free = folder and base == target and all(map(STAGED.fullmatch, os.listdir(base)))
+            if os.path.lexists(target) and not is_free:
+                raise InputError(f"{target} already exists, and an export never overwrites.")
+            hidden.mkdir()
+            write(hidden / "export")
+            if base == target:  # it may be somebody's working directory, so it stays
+                for item in (hidden / "export").iterdir():
+                    item.rename(target / item.name)
+            else:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                (hidden / "export").rename(target)
     except OSError as error:
         raise InputError(f"Cannot export to {target}: {error}") from error
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-    return written

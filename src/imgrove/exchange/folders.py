@@ -4,117 +4,143 @@ import json
 import os
 import shutil
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import pandas as pd
 from pathvalidate import sanitize_filename
 
 from imgrove.contents import Contents
-from imgrove.errors import InputError
-from imgrove.images.decode import decode
-from imgrove.images.opening import digest, read_file
-from imgrove.images.scan import EXPORT_MARKER, JPEG_EXTENSIONS
+from imgrove.errors import InputError, UnreadableImageError
+from imgrove.images.decode import opened
+from imgrove.images.formats.tiff import TiffReader
+from imgrove.images.opening import Reader, digest
+from imgrove.images.scan import EXPORT_MARKER
 from imgrove.metadata.columns import to_stored
 from imgrove.store.catalogue import FileRow
 
+Row = dict[str, Any]
+
 PLACERS: dict[str, Any] = {"copy": shutil.copy2, "hard": os.link, "symbolic": os.symlink}
-LOADABLE = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp")
-LOSSLESS = (".gif", ".pbm", ".pnm", ".tif", ".tiff")
+# The formats that loaders read, and the endings by which they find each.
+LOADABLE = {
+    "JPEG": (".jpg", ".jpeg"),
+    "MPO": (".jpg", ".jpeg"),
+    "PNG": (".png",),
+    "BMP": (".bmp",),
+    "PPM": (".ppm", ".pgm"),
+    "TIFF": (".tif", ".tiff"),
+    "WEBP": (".webp",),
+}
+LOSSY = ("HEIF", "AVIF", "JPEG2000", "JPEG XL", "RAW")
 MAX_CONVERTED_SIDE = 4096
-ABOUT_FILES, ABOUT_CLUSTERS = (
-    ("cluster", "confirmed", "accepted", "original", "conflict"),
-    ("cluster", "name", "junk", "lineage"),
-)
+ABOUT_FILES = ("confirmed", "accepted", "original", "conflict")
+ABOUT_CLUSTERS = ("cluster", "name", "junk", "lineage")
+
+
+class _Place(NamedTuple):
+    folder: Path
+    names: "PortableNames"
 
 
 def write_folders(
-    contents: Contents, table: pd.DataFrame, link: str, originals: bool, target: Path
-) -> int:
-    """Into subfolders by the column `cluster`, if there is one.
+    contents: Contents,
+    table: pd.DataFrame,
+    classes: pd.DataFrame | None,
+    link: str,
+    originals: bool,
+    target: Path,
+) -> None:
+    """Into a subfolder for each row of `classes`, even one that gets no file; or else into one.
 
     Unless `originals`, what the loaders cannot read is converted: a page, a HEIC, a RAW.
     """
     if not contents.folder:
         raise InputError("This library was made from vectors, so it has no files. Export a CSV.")
-    known = {(file.path, file.page): file for file in contents.store.catalogue.files()}
-    paged = {path for path, page in known if page}
-    by_image = {file.image: file for file in known.values() if file.present}
-    columns = to_stored(
-        table[[c for c in table if c in ("id", "path", "page", *ABOUT_FILES, *ABOUT_CLUSTERS)]]
-    )
-    rows = [
-        dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
-    ]
-    files = []
-    for row in rows:
-        file = known.get((row["path"], row["page"]))
-        if not (file and file.present and file.image == row["id"]):  # a snapshot's path is old
-            file = by_image.get(row["id"])
-        files.append(_unchanged(contents.folder, file, row))
+    by_file = _by_file(contents, _rows(table, ("id", "path", "page", "cluster", *ABOUT_FILES)))
     target.mkdir()
     notes: dict[str, dict[str, Any]] = {"clusters": {}, "files": {}}
-    folder_names, folders, names = (
-        PortableNames(),
-        dict[int | None, str]({None: ""}),
-        {"": PortableNames()},
-    )
-    for row, file in sorted(
-        zip(rows, files, strict=True), key=lambda pair: pair[0].get("cluster", 0)
-    ):
-        cluster: Any = row.get("cluster")
-        if cluster not in folders:
-            default = "unassigned" if cluster < 0 else f"cluster-{cluster}"
-            folders[cluster] = folder = folder_names.take(row["name"] or default, "", default)
-            names[folder], notes["clusters"][folder] = (
-                PortableNames(),
-                {k: row.get(k) for k in ABOUT_CLUSTERS},
-            )
-            (target / folder).mkdir()
-        source, folder = contents.folder / file.path, folders[cluster]
-        suffix, as_is = _suffix(source, file, file.path in paged, originals)
-        stem = f"{source.stem}-page-{file.page + 1}" if file.path in paged else source.stem
-        written = target / folder / names[folder].take(stem, suffix, "image")
-        if as_is:
-            PLACERS[link](source.resolve(), written)
-        else:
-            decode(read_file(source), MAX_CONVERTED_SIDE, file.page).pixels.save(
-                written, quality=95
-            )
-        image = contents.store.catalogue.image(row["id"])
-        assert image
-        content = digest(read_file(written)) if not as_is or file.twin else image.digest
-        notes["files"][content.hex()] = {"digest": image.digest.hex()} | {
-            k: row[k]
-            for k in ABOUT_FILES
-            if row.get(k) not in (None, False) or (k == "cluster" and k in row)
-        }
+    places, folder_names = {None: _Place(target, PortableNames())}, PortableNames()
+    for about in [] if classes is None else _rows(classes, ABOUT_CLUSTERS):
+        default = "unassigned" if about["cluster"] < 0 else f"cluster-{about['cluster']}"
+        name = folder_names.take(about["name"] or default, "", default)
+        places[about["cluster"]] = _Place(target / name, PortableNames())
+        notes["clusters"][name] = about
+        (target / name).mkdir()
+    for path, pages in by_file.items():
+        source = contents.folder / path
+        try:
+            with opened(source) as reader:
+                for file, row in pages:
+                    place = places[row.get("cluster")]
+                    written = _write(reader, source, file, place, link, originals)
+                    image = contents.store.catalogue.image(row["id"])
+                    assert image
+                    content = digest(written) if written else image.digest
+                    notes["files"][content.hex()] = _note(row, image.digest)
+        except UnreadableImageError as error:
+            raise InputError(f"Cannot export {source}: {error}.") from error
     (target / EXPORT_MARKER).write_text(json.dumps(notes))
-    return len(rows)
 
 
-def _suffix(source: Path, file: FileRow, paged: bool, originals: bool) -> tuple[str, bool]:
-    """The exported file's extension, and whether its bytes stay as they are."""
-    suffix = source.suffix.lower()
-    if not paged and (originals or file.twin or suffix in LOADABLE):
-        return source.suffix, True
-    if suffix in (*JPEG_EXTENSIONS, ".mpo"):
-        return ".jpg", True
-    return ".png" if suffix in LOSSLESS else ".jpg", False
+def _rows(table: pd.DataFrame, titles: tuple[str, ...]) -> list[Row]:
+    columns = to_stored(table[[title for title in titles if title in table]])
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
 
-def _unchanged(folder: Path, file: FileRow | None, row: dict[str, Any]) -> FileRow:
-    """Other content must not be filed under this image's cluster."""
-    path = folder / (file.path if file else row["path"])
-    if not file:
-        raise InputError(f"{path} has gone. Bring it back, or leave it out with a filter.")
-    status = path.stat() if path.exists() else None
-    if not (status and (status.st_size, status.st_mtime_ns, row["id"]) == file[1:4]):
-        raise InputError(
-            f"{path} has gone or changed since it was indexed. Index the folder again."
-        )
-    return file
+def _by_file(contents: Contents, rows: list[Row]) -> dict[str, list[tuple[FileRow, Row]]]:
+    """Each row's file as it is now. Other content must not be filed under an image's cluster."""
+    folder, found = cast(Path, contents.folder), defaultdict(list)
+    present = [file for file in contents.store.catalogue.files() if file.present]
+    at_place = {(file.path, file.page, file.image): file for file in present}
+    of_image = {file.image: file for file in present}
+    for row in rows:
+        # A snapshot's path may be old.
+        file = at_place.get((row["path"], row["page"], row["id"])) or of_image.get(row["id"])
+        if not file:
+            raise InputError(
+                f"{folder / row['path']} has gone. Bring it back, or leave it out with a filter."
+            )
+        if not file.is_unchanged(folder):
+            raise InputError(
+                f"{folder / file.path} has gone or changed since it was indexed. "
+                "Index the folder again."
+            )
+        found[file.path].append((file, row))
+    return found
+
+
+def _write(
+    reader: Reader, source: Path, file: FileRow, place: _Place, link: str, originals: bool
+) -> Path | None:
+    """By what the file is, whatever it is called. Returns the new file if it has another digest."""
+    is_page = len(reader.pages) > 1
+    stem = f"{source.stem}-page-{file.page + 1}" if is_page else source.stem
+
+    def named(suffix: str) -> Path:
+        return place.folder / place.names.take(stem, suffix, "image")
+
+    if not is_page and (originals or file.paired):
+        PLACERS[link](source.resolve(), written := named(source.suffix))
+        return written if file.paired else None
+    if not is_page and (endings := LOADABLE.get(reader.format)) and not reader.is_deep():
+        suffix = source.suffix if source.suffix.lower() in endings else endings[0]
+        PLACERS[link](source.resolve(), named(suffix))
+        return None
+    if originals:
+        with open(written := named(source.suffix), "xb") as page:
+            cast(TiffReader, reader).write_page(file.page, page)
+    else:
+        written = named(".jpg" if reader.format in LOSSY else ".png")
+        reader.picture(file.page, MAX_CONVERTED_SIDE).pixels.save(written, quality=95)
+    return written
+
+
+def _note(row: Row, image_digest: bytes) -> Row:
+    """What the marker keeps about one file, so that the folders can be imported again."""
+    note = {"digest": image_digest.hex()} | {key: row[key] for key in ABOUT_FILES if row.get(key)}
+    return note | ({"cluster": row["cluster"]} if "cluster" in row else {})
 
 
 class PortableNames:

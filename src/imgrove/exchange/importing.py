@@ -1,10 +1,7 @@
-"""Brings tables and vectors into a library."""
+"""Brings vectors into a library, and finds the images that a table's rows are about."""
 
-import hashlib
-import json
 import os
 import re
-import time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,28 +10,12 @@ from imgrove import checks
 from imgrove.arrays import Floats, Ints
 from imgrove.contents import Contents
 from imgrove.errors import InputError
-from imgrove.exchange.reading import Columns, list_columns, read_parquet, read_table, typed
+from imgrove.exchange.reading import Columns, read_parquet, read_table, vector_columns
 from imgrove.features.protocol import Description, Recipe
 from imgrove.files import absolute
-from imgrove.metadata.binding import bound
-from imgrove.metadata.columns import OWN, column_name, files_table, own_columns, with_added
-from imgrove.metadata.filters import matching_files
-from imgrove.metadata.joining import PATH_HEADERS, keyed, plain_key, plain_path, resolved_paths
-from imgrove.store.tables import StoredTable
-
-RESERVED = {
-    *OWN,
-    "present",
-    "cluster",
-    "name",
-    "confirmed",
-    "confidence",
-    "junk",
-    "accepted",
-    "original",
-    "lineage",
-    "conflict",
-} - {"split"}
+from imgrove.metadata.columns import files_table, own_columns
+from imgrove.metadata.joining import PATH_HEADERS, plain_key, plain_path, resolved_paths, row_paths
+from imgrove.units import Units
 
 
 class JoinReport(NamedTuple):
@@ -50,92 +31,21 @@ def images_of_rows(contents: Contents, key: str, columns: Columns) -> Ints:
             [int(v) if re.fullmatch(r"\d{1,15}", plain_key(v)) else -1 for v in columns[key]], int
         )
         return np.where(ids < len(contents), ids, -1)
-    own = own_columns(contents).sort_values("present", kind="stable")
-    known = list(map(plain_path, own["path"]))
-    image_at = dict(zip(zip(known, map(str, own["page"]), strict=True), own["id"], strict=True))
-    pages = [plain_key(page or 0) for page in columns.get("page") or [0] * len(columns[key])]
-    paged = {path for path, page in image_at if page != "0"}
-    paths = resolved_paths(known, columns[key])
-    return np.array(
-        [
-            image_at.get((p or "", n if p in paged else "0"), -1)
-            for p, n in zip(paths, pages, strict=True)
-        ],
-        int,
-    )
+    return np.array([image for _, image in _places_of_rows(contents, key, columns)], int)
 
 
 def row_keys(contents: Contents) -> tuple[str, ...]:
     return PATH_HEADERS if contents.folder else ("id",)
 
 
-def add_table(contents: Contents, source: Any, on: str | None, key: str | None) -> JoinReport:
-    files = files_table(contents)
-    on = column_name(on or ("path" if contents.folder else "id"))
-    if on not in files:
-        raise InputError(f"The files have no column {on!r}, only: {', '.join(files.columns)}.")
-    key, columns = read_table(
-        source, [column_name(key)] if key else PATH_HEADERS if on == "path" else [on]
-    )
-    given = columns.pop(key)
-    columns = {
-        f"{title}_given" if title in RESERVED | {on} else title: typed(cells)
-        for title, cells in columns.items()
-    }
-    if on == "path":
-        known = list(map(plain_path, files["path"]))
-        keys: list[Any] = resolved_paths(known, given)
-    else:
-        known = [plain_key(value) for value in keyed(files, on) if value is not None]
-        keys = [None if value is None else plain_key(value) for value in given]
-    first: dict[str, tuple[Any, ...]] = {}
-    for value, row in zip(keys, zip(*columns.values(), strict=True), strict=False):
-        if value is not None and first.setdefault(value, row) != row:
-            raise InputError(f"The table has two different rows for {value!r}.")
-    matched = {*keys} & {*known}
-    if not matched or not columns:
-        example = (
-            f": it has {given[0]!r} where a file has {known[0]!r}"
-            if given and known and columns
-            else ""
-        )
-        raise InputError(f"The table adds nothing to any file by its {on}{example}.")
-    # An id that matches nothing now would later mean whichever image came next.
-    cells = [int(own) if own in matched else None for own in keys] if on == "id" else given
-    table = bound(StoredTable("", on, {on: cells} | columns), files, [])
-    content = json.dumps([contents.store.catalogue.facts()["identity"], table])
-    table = table._replace(name=hashlib.sha256(content.encode()).hexdigest(), time=time.time())
-    _check_filters(contents, table)
-    contents.store.tables.put(table)
-    contents.store.catalogue.publish()
-    contents.store.backups.notice_change()
-    unmatched = [value for value, own in zip(given, keys, strict=True) if own not in matched]
-    return JoinReport(len(given), unmatched, len(files) - sum(value in matched for value in known))
-
-
-def _check_filters(contents: Contents, table: StoredTable) -> None:
-    """Text in a column of numbers could leave a grouping unable to tell which images it has."""
-    journal, files = contents.store.journal, None
-    for name in journal.names():
-        if (found := journal.find(name)) and (where := found[1].get("where")) is not None:
-            if files is None:
-                files = with_added(contents, [*contents.store.tables.added(), table])
-            try:
-                matching_files(files, where)
-            except InputError as error:
-                raise InputError(
-                    f"The table would break the filter of the grouping {name!r}: {error}"
-                ) from error
-
-
 def read_vectors(source: Any, paths: Any) -> tuple[Floats, Columns]:
     """The vectors, and a table with the `path` of each and perhaps its `page`."""
     if isinstance(source, str | os.PathLike) and absolute(source).suffix.lower() != ".npy":
         table = read_parquet(absolute(source))
-        lists = list_columns(table)
+        lists = vector_columns(table)
         if len(lists) != 1:
             raise InputError(
-                f"{source} needs one column of lists of numbers, and has {len(lists)}."
+                f"{source} needs one column of equally long lists of numbers, and has {len(lists)}."
             )
         paths = paths if paths is not None else table.drop_columns(lists).to_pandas()
         source = table[lists[0]].to_numpy().tolist()
@@ -151,28 +61,53 @@ def read_vectors(source: Any, paths: Any) -> tuple[Floats, Columns]:
         key, columns = "path", {"path": list(map(os.fspath, paths))}
     else:
         key, columns = read_table(paths, PATH_HEADERS)
-    if len(vectors := checks.vectors(source)) != len(columns[key]):
+    if len(vectors := checks.matrix(source)) != len(columns[key]):
         raise InputError(f"There are {len(vectors):,} vectors, but {len(columns[key]):,} paths.")
     return vectors, columns | {"path": columns[key]}
 
 
 def add_vectors(contents: Contents, name: str, vectors: Floats, columns: Columns) -> JoinReport:
-    store, recipe = contents.store, Recipe(vectors.shape[1], {}, {"imported": 1})
-    if store.catalogue.recipes().get(name, recipe) != recipe:
+    """Vectors that come later keep the units of the first."""
+    store, paths = contents.store, columns["path"]
+    fresh = Recipe(vectors.shape[1], {}, {"imported": 1} | Units.of(vectors).settings())
+    recipe = store.catalogue.recipes().get(name, fresh)
+    if not recipe.imported or recipe.width != fresh.width:
         raise InputError(f"The library has another feature space called {name!r}. Choose a name.")
-    images = images_of_rows(contents, "path", columns)
-    if images.max() < 0:
-        raise InputError(
-            f"None of the paths, such as {columns['path'][0]!r}, is in {contents.folder}."
-        )
+    places = _places_of_rows(contents, "path", columns)
+    row_of: dict[tuple[str, int], int] = {}
+    for row, place in enumerate(places):
+        earlier = row_of.setdefault(place, row)
+        if earlier != row and place[1] >= 0 and (vectors[earlier] != vectors[row]).any():
+            raise InputError(
+                f"Rows {earlier + 1:,} and {row + 1:,} give different vectors to {paths[row]!r}."
+            )
+    # Identical files share an image, which takes the first of their rows.
+    rows = {image: row for (_, image), row in reversed(row_of.items()) if image >= 0}
+    if not rows:
+        raise InputError(f"None of the paths, such as {paths[0]!r}, is in {contents.folder}.")
+    units = Units.from_settings(recipe.settings)
     with store.indexing():
         cache = store.space(name, recipe)
-        for rows in np.array_split(np.flatnonzero(images >= 0), len(images) // 65536 + 1):
-            cache.write({int(images[row]): Description(vectors[row], {}) for row in rows})
+        for images in np.array_split(sorted(rows), len(rows) // 65536 + 1):
+            values = units.applied(vectors[[rows[image] for image in images]])
+            cache.write({int(i): Description(v, {}) for i, v in zip(images, values, strict=True)})
         cache.forget_derived()
         store.catalogue.set_recipe(name, recipe)
         store.catalogue.publish()
     without = int(np.count_nonzero(~cache.done(len(contents))[files_table(contents)["id"]]))
-    return JoinReport(
-        len(images), [columns["path"][row] for row in np.flatnonzero(images < 0)], without
-    )
+    unmatched = [path for path, (_, image) in zip(paths, places, strict=True) if image < 0]
+    return JoinReport(len(paths), unmatched, without)
+
+
+def _places_of_rows(contents: Contents, key: str, columns: Columns) -> list[tuple[str, int]]:
+    """Each row's path as the library has it, and its image or -1."""
+    files = own_columns(contents).sort_values("present", kind="stable")
+    known = list(map(plain_path, files["path"]))
+    image_at = dict(zip(zip(known, map(str, files["page"]), strict=True), files["id"], strict=True))
+    paged = {path for path, page in image_at if page != "0"}
+    pages = [plain_key(page or 0) for page in columns.get("page") or [0] * len(columns[key])]
+    paths = [path or "" for path in resolved_paths(known, row_paths(known, columns, key))]
+    return [
+        (path, image_at.get((path, page if path in paged else "0"), -1))
+        for path, page in zip(paths, pages, strict=True)
+    ]

@@ -1,13 +1,18 @@
-"""Writes a data frame as CSV or Parquet."""
+"""Writes a data frame as delimited text, a workbook or Parquet."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from imgrove.errors import InputError
+from imgrove.metadata.columns import to_stored
 from imgrove.metadata.joining import valid_unicode
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet would run such a cell
+MAX_SHEET_ROWS, MAX_CELL_LENGTH = 1_048_575, 32_767  # Excel's, below the header
 
 
 def to_cell(value: Any, prefix: str = "'") -> Any:
@@ -20,28 +25,63 @@ def from_cell(value: Any) -> Any:
     return value[1:] if escaped else value
 
 
-def write_csv(table: pd.DataFrame, target: Path) -> int:
-    safe = _with_texts(table, lambda value, title: to_cell(value, "./" if title == "path" else "'"))
-    flags = {title: int for title in table if table[title].dtype == bool}
-    with open(target, "x", newline="", encoding="utf-8", errors="surrogateescape") as file:
-        safe.astype(flags).to_csv(file, index=False, lineterminator="\r\n")
-    return len(table)
+def write_text(delimiter: str, table: pd.DataFrame, target: Path) -> None:
+    def safe(text: str, title: str) -> str:
+        return to_cell(valid_unicode(text), "./" if title == "path" else "'")
+
+    with open(target, "x", newline="", encoding="utf-8") as file:
+        cells = _with_texts(_flags_as_numbers(table), safe)
+        cells.to_csv(file, sep=delimiter, index=False, lineterminator="\r\n")
 
 
-def write_parquet(table: pd.DataFrame, target: Path) -> int:
+def write_parquet(table: pd.DataFrame, target: Path) -> None:
     with open(target, "xb") as file:
-        _with_texts(table, lambda value, _: valid_unicode(value)).to_parquet(file, index=False)
-    return len(table)
+        _with_texts(table, lambda text, _: valid_unicode(text)).to_parquet(file, index=False)
 
 
-def _with_texts(table: pd.DataFrame, change: Any) -> pd.DataFrame:
-    texts = {
-        title: pd.Series(
-            [change(v, title) if isinstance(v, str) else v for v in table[title]],
-            table.index,
-            object,
+def write_workbook(table: pd.DataFrame, target: Path) -> None:
+    """Text is written as text, so no cell is ever a formula or a link."""
+    import xlsxwriter
+
+    if len(table) > MAX_SHEET_ROWS:
+        raise InputError(
+            f"A sheet holds {MAX_SHEET_ROWS:,} rows, not {len(table):,}. Write a .csv."
         )
-        for title in table
-        if table[title].dtype.kind == "O"
-    }
-    return table.assign(**texts)
+    columns = to_stored(_flags_as_numbers(table))
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": target.parent}
+    with open(target, "xb") as file, xlsxwriter.Workbook(file, options) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for row, cells in enumerate([columns, *zip(*columns.values(), strict=True)]):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, str) and len(cell) > MAX_CELL_LENGTH:
+                    raise InputError(f"Row {row} has more text than a cell holds. Write a .csv.")
+                if isinstance(cell, str):
+                    sheet.write_string(row, column, valid_unicode(cell))
+                elif cell is not None:
+                    sheet.write(row, column, cell)
+
+
+WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+    "csv": partial(write_text, ","),
+    "tsv": partial(write_text, "\t"),
+    "xlsx": write_workbook,
+    "parquet": write_parquet,
+}
+
+
+def _flags_as_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    return table.astype({title: int for title in table if table[title].dtype == bool})
+
+
+def _with_texts(table: pd.DataFrame, change: Callable[[str, str], str]) -> pd.DataFrame:
+    def changed(title: str) -> pd.Series:
+        cells = [change(cell, title) if isinstance(cell, str) else cell for cell in table[title]]
+        return pd.Series(cells, table.index, object)
+
+    return pd.DataFrame(
+        {
+            title: changed(title) if table[title].dtype.kind == "O" else table[title]
+            for title in table
+        }
+    )

@@ -5,9 +5,11 @@ from itertools import pairwise
 from typing import Any
 
 from imgrove import checks
-from imgrove.clustering.feedback import LINEAGE
+from imgrove.clustering.feedback import LINEAGE, split_lineage
 from imgrove.errors import InputError
+from imgrove.exchange.cells import without_missing
 from imgrove.exchange.reading import read_table
+from imgrove.metadata.joining import plain_key
 
 RANKS = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
 
@@ -17,19 +19,30 @@ def read_taxonomy(source: Any) -> list[tuple[str, str | None]]:
     if isinstance(source, Mapping):
         return list(source.items())
     key, columns = read_table(source, ("parent", "lineage", *RANKS))
+    columns = {
+        title: [None if cell is None else plain_key(cell) for cell in without_missing(cells)]
+        for title, cells in columns.items()
+    }
     if key == "parent":
         if not (
             child := next((title for title in ("name", "child", "label") if title in columns), None)
         ):
             raise InputError("A taxonomy with a column parent needs one called name.")
         return [pair for pair in zip(columns[child], columns[key], strict=True) if pair[0]]
-    ranks = [columns[title] for title in (*RANKS, "name") if title in columns]
-    lines = (
-        [(line or "").split(LINEAGE) for line in columns[key]]
-        if key == "lineage"
-        else zip(*ranks, strict=True)
-    )
+    if key == "lineage":
+        names = columns.get("name") or [None] * len(columns[key])
+        lines = list(map(_names_in, columns[key], names))
+    else:
+        ranks = [columns[title] for title in (*RANKS, "name") if title in columns]
+        lines = list(map(list, zip(*ranks, strict=True)))
     return [(b, a) for line in lines for a, b in pairwise(filter(None, line)) if a != b]
+
+
+def _names_in(lineage: str | None, name: str | None) -> list[str]:
+    """The row's own name may have a > in it that nobody has doubled."""
+    if name and lineage and LINEAGE in name and (LINEAGE + lineage).endswith(LINEAGE + name):
+        return [*_names_in(lineage.removesuffix(name).removesuffix(LINEAGE), None), name]
+    return without_missing(split_lineage(lineage or ""))
 
 
 def checked_parents(
@@ -38,8 +51,8 @@ def checked_parents(
     parents: dict[str, str] = {}
     for name, parent in pairs:
         name, parent = (
-            checks.name(name, "A name"),
-            checks.name(parent, "A parent") if parent else "",
+            checks.label(name, "A name"),
+            checks.label(parent, "A parent") if parent else "",
         )
         if parents.setdefault(name, parent) != parent:
             raise InputError(f"{name!r} cannot be under both {parents[name]!r} and {parent!r}.")

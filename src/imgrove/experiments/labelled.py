@@ -6,7 +6,7 @@ import numpy as np
 
 from imgrove.arrays import Ints
 from imgrove.errors import InputError
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 from imgrove.library import Library
 
 

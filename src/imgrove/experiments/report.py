@@ -20,7 +20,7 @@ class Report:
 
     def __init__(self, folder: Path, name: str) -> None:
         if not find_spec("matplotlib"):
-            raise InputError('Plots need matplotlib. Install the extra: pip install ".[plot]"')
+            raise InputError("Plots need one more package: pip install matplotlib")
         if any(folder.glob(f"{name}[.-]*")):
             raise InputError(f"{folder} already holds this experiment, and is not overwritten.")
         folder.mkdir(parents=True, exist_ok=True)

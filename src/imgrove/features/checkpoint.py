@@ -1,5 +1,6 @@
 """A published model's files, fetched once. This is imgrove's only use of the network."""
 
+import errno
 import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from imgrove.features.transformer import Weights
 
 WEIGHTS = "model.safetensors"
+UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.ENOSPC)
 
 
 class Checkpoint(NamedTuple):
@@ -29,9 +31,15 @@ class Checkpoint(NamedTuple):
             return path
         if name == WEIGHTS:
             print(f"Downloading {self.repository}, once: {self.size}.", file=sys.stderr, flush=True)
+        constants.HF_HUB_DISABLE_TELEMETRY = True  # in case it was imported before imgrove
         try:
             return hf_hub_download(self.repository, name, revision=self.revision)
         except Exception as error:  # the hub passes on its HTTP client's errors, which vary
+            if getattr(error, "errno", None) in UNWRITABLE:
+                raise ModelUnavailableError(
+                    f"The model {self.repository} cannot be saved in {constants.HF_HUB_CACHE}: "
+                    f"{error}. Set HF_HOME to a folder that you can write to."
+                ) from error
             raise ModelUnavailableError(
                 f"The model {self.repository} is not cached on this machine and could not be "
                 f"downloaded ({type(error).__name__}). Connect to the network and run this again, "

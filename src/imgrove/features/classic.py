@@ -6,7 +6,7 @@ from PIL import Image
 
 from imgrove.features.gabor import gabor_responses
 from imgrove.features.protocol import Description, Recipe, WithoutModel
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 
 SIDE, BINS = 80, 16
 FREQUENCIES = tuple(0.4 / 1.6**step for step in range(6))

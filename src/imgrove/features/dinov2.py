@@ -13,8 +13,8 @@ from PIL import Image
 from imgrove.arrays import Floats
 from imgrove.features.checkpoint import Checkpoint
 from imgrove.features.protocol import Description, Recipe
-from imgrove.images.decode import Picture
 from imgrove.images.patches import patches_of
+from imgrove.images.picture import Picture
 
 if TYPE_CHECKING:
     from imgrove.features.transformer import Precision

@@ -9,7 +9,7 @@ from PIL import Image
 from imgrove.arrays import Floats, Ints
 from imgrove.features.gabor import ORIENTATIONS, gabor_responses
 from imgrove.features.protocol import Description, Recipe, WithoutModel
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 
 SIDE = 112
 FREQUENCIES = (0.25, 0.125, 0.0625)  # cycles a pixel

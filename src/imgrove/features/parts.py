@@ -8,7 +8,7 @@ from imgrove.features import dinov2
 from imgrove.features.dinov2 import GRID, WIDTH
 from imgrove.features.protocol import Description, Lines, Recipe, packed
 from imgrove.images.borders import borders
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 from imgrove.numerics.fourier import fixed_normals
 from imgrove.numerics.mallows import Matching, WeightedSets
 from imgrove.numerics.merging import merge_alike

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from imgrove.arrays import Floats, Ints
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 
 if TYPE_CHECKING:
     from imgrove.numerics.mallows import Matching, WeightedSets

@@ -15,7 +15,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument, Invalid
 from imgrove.features.transformer import GraphBuilder, Linear, Precision
 from imgrove.files import replacing
 
-onnxruntime.disable_telemetry_events()
+onnxruntime.disable_telemetry_events()  # for Windows' own tracing, and if it started before imgrove
 
 CPU, GPU = "CPUExecutionProvider", "CUDAExecutionProvider"
 ONES = np.ones((64, 64), np.float32)
@@ -41,9 +41,10 @@ def open_cached(
     with suppress(OSError, InvalidProtobuf, InvalidArgument):  # missing or damaged
         return open_graph(path.read_bytes(), provider)
     graph = build(precision)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
-        file.write(graph)
+    with suppress(OSError):  # where it cannot be kept, it is built each time
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(graph)
     return open_graph(graph, provider)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from imgrove.arrays import Floats, Ints
 from imgrove.features.protocol import Description, Lines, Recipe, WithoutModel, packed
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 from imgrove.lines.skeleton import of_picture
 from imgrove.numerics.fourier import mean_embedding
 from imgrove.numerics.kmeans import kmeans

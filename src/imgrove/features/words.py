@@ -8,7 +8,7 @@ import numpy as np
 from imgrove.arrays import Floats
 from imgrove.features.protocol import Description, Recipe, WithoutModel
 from imgrove.features.sift import descriptors
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 from imgrove.numerics.distances import nearest_centre
 from imgrove.numerics.kmeans import centres_of, kmeans
 

@@ -1,5 +1,6 @@
 """Starts a grouping: from nothing, from class names, from labels, or as a snapshot of another."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from imgrove.errors import InputError
 from imgrove.grouping import starting
 from imgrove.grouping.state import with_arrivals
 from imgrove.grouping.tracker import Tracker, covered, method_for
-from imgrove.store.journal import Round
+from imgrove.store.journal import Journal, Round
 from imgrove.store.tables import FROZEN, StoredTable
 
 MAX_CLUSTERS = 4096
@@ -52,7 +53,30 @@ def create(
     start = Round("start", Moves.between(first[:0], first), decisions, created)
     if labels and labels.exported:
         start = start._replace(originals=starting.originals_in(labels.exported))
-    contents.store.journal.create(name, settings, [start])
+    elif settings.get("follows"):
+        seen = [(image, label) for image in labels.given for label in labels.given[image]]
+        start = start._replace(originals=[pair for pair in seen if members[pair[0]]])
+    journal = contents.store.journal
+    with journal.transaction():
+        journal.check_replaceable(name, by_labels=labels is not None)
+        if journal.has_work(name):
+            _make_way(journal, name, decisions)
+        journal.create(name, settings, [start])
+
+
+def _make_way(journal: Journal, name: str, new: Decisions) -> None:
+    """A grouping from labels is dropped only if the new one has every one of them."""
+    uid, _ = journal.find(name) or ("", {})
+    if _labelled(journal.read(uid)[0].decisions) <= _labelled(new):
+        journal.delete(name)
+    else:
+        kept = journal.move_aside(name)
+        warnings.warn(f"The labels that {name!r} had are kept as {kept!r}.", stacklevel=4)
+
+
+def _labelled(start: Decisions) -> set[tuple[int, str | None]]:
+    names = dict(start.names)
+    return {(record.image, names.get(record.cluster)) for record in start.records}
 
 
 def _given(

@@ -1,5 +1,6 @@
 """A grouping: one way of sorting a library, and the person's corrections to it."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,12 +10,12 @@ from imgrove import checks
 from imgrove.arrays import Bools, Ints
 from imgrove.clustering import grouping_method
 from imgrove.clustering.division import like_examples
-from imgrove.clustering.feedback import UNASSIGNED, Decisions, Kind, Record
+from imgrove.clustering.feedback import UNASSIGNED, Decisions, Feedback, Kind, Record
 from imgrove.clustering.outline import tally
 from imgrove.clustering.protocol import Inquirer
 from imgrove.clustering.restructuring import Change, Suggestion
 from imgrove.contents import Contents
-from imgrove.duplicates import redundant
+from imgrove.duplicates.groups import redundant
 from imgrove.errors import InputError
 from imgrove.grouping.audit import Audit
 from imgrove.grouping.creation import MAX_CLUSTERS, snapshot
@@ -97,28 +98,37 @@ class Grouping(GroupingView):
         self._reviewer.forget()
         return moved
 
-    def assign(self, labels: Mapping[int, str]) -> int:
-        """Like `correct`, by names: each image is confirmed under its name, which may be new."""
+    def assign(self, labels: Mapping[int, str | int]) -> int:
+        """Like `correct`, by names: each image is confirmed under its name, which may be new.
+
+        A cluster's id does in place of a name.
+        """
         if not isinstance(labels, Mapping):
             raise InputError("Labels are a dictionary from an image id to a name.")
         with self._tracker.editing() as state:
-            clusters = {name: cluster for cluster, name in state.feedback.names.items()}
+            called = dict[str, list[int]]()
+            for cluster, name in sorted(state.feedback.names.items()):
+                called.setdefault(name, []).append(cluster)
             belongs, new = dict[int, list[int]](), dict[int, str]()
             for image in state.images(labels):
-                if (name := checks.name(labels[image], "A label")) not in clusters:
-                    clusters[name] = self._new_cluster(state, len(new))
-                    new[clusters[name]] = name
-                belongs.setdefault(clusters[name], []).append(image)
+                if isinstance(label := labels[image], int | np.integer):
+                    cluster = state.cluster(label)
+                elif (name := checks.label(label, "A label")) in called:
+                    cluster = state.best_among(called[name], image)
+                else:
+                    cluster = self._new_cluster(state, len(new))
+                    called[name], new[cluster] = [cluster], name
+                belongs.setdefault(cluster, []).append(image)
             records = tuple(r for own in belongs.items() for r in state.moves_to(*own))
             if not records:
                 return 0
             change = state.relearned(Decisions(records=records, names=tuple(new.items())))
             return self._tracker.commit("correct", change._replace(created=tuple(new)))
 
-    def adopt(self, images: Iterable[int]) -> int:
+    def adopt(self, ids: Iterable[int]) -> int:
         """Start a cluster from unassigned images, such as a new kind, without confirming them."""
         with self._tracker.editing() as state:
-            new, given = self._new_cluster(state), np.array(self._examples(state, images))
+            new, given = self._new_cluster(state), np.array(self._examples(state, ids))
             if (state.labels[given] != UNASSIGNED).any():
                 raise InputError("Only unassigned images can be adopted. Use `create` for others.")
             labels, anchors = state.labels.copy(), ((new, state.restructurer.anchors(given)),)
@@ -126,7 +136,7 @@ class Grouping(GroupingView):
             self._tracker.commit("adopt", Change(labels, Decisions(anchors=anchors), (new,)))
         return new
 
-    def accept(self, cluster: int, images: Iterable[int]) -> int:
+    def accept(self, cluster: int, ids: Iterable[int]) -> int:
         """Keep images in a cluster without looking at them: they are accepted, not confirmed.
 
         Confirmed images, and those excluded from it, are left. Returns how many it took.
@@ -135,7 +145,7 @@ class Grouping(GroupingView):
             cluster, feedback = state.cluster(cluster), state.feedback
             records = tuple(
                 Record(image, cluster, Kind.ACCEPTED)
-                for image in state.images(images)
+                for image in state.images(ids)
                 if (image not in feedback.pinned or image in feedback.accepted)
                 and cluster not in feedback.excluded.get(image, ())
                 and feedback.pinned.get(image) != cluster
@@ -157,10 +167,10 @@ class Grouping(GroupingView):
             if judged[old] and state.members[new] and not (judged[new] or new in offline)
         ]
 
-    def carry_over(self, images: Iterable[int] | None = None) -> int:
+    def carry_over(self, ids: Iterable[int] | None = None) -> int:
         """Give the new images of `edited()`, or these of them, the old ones' decisions."""
         with self._tracker.editing() as state:
-            wanted, records = None if images is None else {*state.images(images)}, []
+            wanted, records = None if ids is None else {*state.images(ids)}, []
             pairs = [pair for pair in self.edited() if wanted is None or pair[1] in wanted]
             for old, new in pairs:
                 records += [
@@ -192,11 +202,11 @@ class Grouping(GroupingView):
                 return 0
             return self._tracker.commit("answer", state.relearned(Decisions(answers=answers)))
 
-    def create(self, images: Iterable[int]) -> int:
+    def create(self, ids: Iterable[int]) -> int:
         """Start a cluster from these images, draw in others like them, and return its id."""
         with self._tracker.editing() as state:
             new = self._new_cluster(state)
-            records = state.moves_to(new, self._examples(state, images))
+            records = state.moves_to(new, self._examples(state, ids))
             change = state.relearned(Decisions(records=records))
             self._tracker.commit("create", change._replace(created=(new,)))
         return new
@@ -209,13 +219,13 @@ class Grouping(GroupingView):
                 raise InputError(f"Cannot merge cluster {a} with itself.")
             self._tracker.commit("merge", state.restructurer.merged([(a, b)]))
 
-    def split(self, cluster: int, examples: Iterable[int] | None = None) -> int:
+    def split(self, a: int, examples: Iterable[int] | None = None) -> int:
         """Move part of a cluster to a new one, and return its id. Confirmed images stay.
 
         The part is the natural half, or else `examples` and the members that are like them.
         """
         with self._tracker.editing() as state:
-            cluster, new = state.cluster(cluster), self._new_cluster(state)
+            cluster, new = state.cluster(a), self._new_cluster(state)
             members = np.flatnonzero(state.labels == cluster)
             records: tuple[Record, ...] = ()
             if examples is None:
@@ -237,11 +247,11 @@ class Grouping(GroupingView):
             self._tracker.commit("split", change._replace(decisions=decisions))
         return new
 
-    def rename(self, cluster: int, name: str | None) -> None:
+    def rename(self, a: int, name: str | None) -> None:
         """Name a cluster, or with None take its name away."""
-        name = "" if name is None else checks.name(name, "A cluster's name")
+        name = "" if name is None else checks.label(name, "A cluster's name")
         with self._tracker.editing() as state:
-            cluster = state.cluster(cluster)
+            cluster = state.cluster(a)
             parents, old = state.feedback.parents, state.feedback.names.get(cluster, "")
             inherited = (
                 ((name, parents[old]),) if name and old in parents and name not in parents else ()
@@ -249,12 +259,12 @@ class Grouping(GroupingView):
             decisions = Decisions(names=((cluster, name),), parents=inherited)
             self._tracker.commit("rename", state.marked(cluster, decisions))
 
-    def set_parent(self, cluster: int, parent: str | None) -> None:
+    def set_parent(self, a: int, name: str | None) -> None:
         """Put a named cluster under another name, or with None under none."""
         state = self._tracker.state()
-        if not (name := state.feedback.names.get(state.cluster(cluster))):
-            raise InputError(f"Name cluster {cluster} first: parents are between names.")
-        self.set_taxonomy({name: parent})
+        if not (child := state.feedback.names.get(state.cluster(a))):
+            raise InputError(f"Name cluster {a} first: parents are between names.")
+        self.set_taxonomy({child: name})
 
     def set_taxonomy(self, source: Any) -> None:
         """Nest names, from a dictionary of each name's parent, or from a table."""
@@ -262,6 +272,7 @@ class Grouping(GroupingView):
 
         with self._tracker.editing() as state:
             parents = checked_parents(read_taxonomy(source), state.feedback.parents)
+            _check_fit(parents, state.feedback)
             self._tracker.commit("nest", Change(state.labels, Decisions(parents=parents)))
 
     def snapshot(self, name: str) -> "Grouping":
@@ -271,10 +282,10 @@ class Grouping(GroupingView):
         snapshot(self._tracker, name, to_stored(self.table()))
         return Grouping(self._contents, name.strip())
 
-    def set_aside(self, cluster: int, junk: bool = True) -> None:
+    def set_aside(self, a: int, junk: bool = True) -> None:
         """Mark a cluster as junk, or no longer. Junk is left out of review and folder exports."""
         with self._tracker.editing() as state:
-            cluster = state.cluster(cluster)
+            cluster = state.cluster(a)
             decisions = Decisions(junk=((cluster, bool(junk)),))
             self._tracker.commit("set_aside", state.marked(cluster, decisions))
 
@@ -353,3 +364,20 @@ class Grouping(GroupingView):
         if not (ids := state.images(images)):
             raise InputError("Give at least one image.")
         return ids
+
+
+def _check_fit(parents: tuple[tuple[str, str], ...], feedback: Feedback) -> None:
+    """A taxonomy may come before the names, but one that misses them all is a mistake."""
+    nested = {name for pair in parents for name in pair if name}
+    names = {name for cluster in feedback.names for name in feedback.lineage(cluster)}
+    if not nested:
+        raise InputError("The taxonomy puts no name under another.")
+    if names and not nested & names:
+        raise InputError(
+            f"The taxonomy has none of the clusters' names: it has {min(nested)!r}, where a "
+            f"cluster is called {min(names)!r}."
+        )
+    if not names:
+        warnings.warn(
+            "No cluster has a name yet, so the taxonomy nests none for now.", stacklevel=3
+        )

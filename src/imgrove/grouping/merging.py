@@ -62,6 +62,7 @@ class Merge:
                 "import",
                 Change(labels, decisions, tuple(sorted(used - state.clusters))),
                 author=self._author,
+                received=True,
                 sources=[uid for own in self.news for uid in (own.uid, *own.sources)],
                 twins=[(twin[c], key) for key, c in keys.items() if twin.get(c) in used],
             )

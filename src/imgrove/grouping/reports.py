@@ -1,15 +1,23 @@
 """A grouping as tables: a row for each file, and counts."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from imgrove.clustering.feedback import LINEAGE, UNASSIGNED, Feedback, Kind
+from imgrove.clustering.feedback import UNASSIGNED, Feedback, Kind, join_lineage
 from imgrove.errors import InputError
 from imgrove.grouping.tracker import Tracker
-from imgrove.metadata.columns import OWN, as_column, column_name, files_table, from_stored
+from imgrove.metadata.columns import (
+    OWN,
+    as_column,
+    column_in,
+    column_name,
+    files_table,
+    from_stored,
+)
 from imgrove.metadata.filters import matching_files
 
 FIRST = ["path", "cluster", "name", "confirmed", "confidence", "junk", "id"]
@@ -45,12 +53,11 @@ def _live_table(tracker: Tracker) -> pd.DataFrame:
     if claims := {image: claim for image, (_, claim) in feedback.conflicts.items()}:
         columns["conflict"] = as_column(list(map(claims.get, ids.tolist())))
     if feedback.parents:
-        lineages = {
-            cluster: LINEAGE.join(feedback.lineage(cluster)) or None for cluster in {*labels}
-        }
+        lineages = {cluster: join_lineage(feedback.lineage(cluster)) for cluster in {*labels}}
         columns["lineage"] = as_column([lineages[cluster] for cluster in labels])
-    table = table.assign(**columns, path=table.get("path", ""))
-    return table[list(dict.fromkeys([*FIRST, *columns, *table.columns]))]
+    titles = dict.fromkeys([*FIRST, *columns, *table.columns])
+    every = {"path": ""} | dict(table.items()) | columns
+    return pd.DataFrame({title: every[title] for title in titles})
 
 
 def _originals(tracker: Tracker) -> dict[int, str]:
@@ -71,6 +78,34 @@ def for_export(table: pd.DataFrame) -> pd.DataFrame:
     return table[[c for c in table if c in FIRST or c not in OWN or (paged and c == "page")]]
 
 
+def classes_for(chosen: pd.DataFrame, whole: pd.DataFrame, where: Any) -> pd.DataFrame:
+    """A row for each cluster that gets a folder when the `chosen` rows of `whole` are exported.
+
+    Loaders number the folders that they find, so one split needs those of the others too.
+    """
+    splits = chosen["split"].unique() if "split" in chosen else []
+    wanted = chosen
+    if len(splits) == 1 and splits[0] is not None and where is not None:
+        others = whole[whole["split"].notna() & (whole["split"] != splits[0])]
+        would_pass = matching_files(others.assign(split=splits[0]), where)
+        is_whole_split = len(chosen) == np.count_nonzero(whole["split"] == splits[0])
+        if not would_pass.any() and is_whole_split:  # it was chosen by its path, say
+            would_pass = others["cluster"] >= 0
+        wanted = pd.concat([chosen, others[would_pass]])
+    classes = wanted.drop_duplicates("cluster").sort_values("cluster")
+    if len(empty := classes[~classes["cluster"].isin(chosen["cluster"])]):
+        names = [
+            name or f"cluster {c}" for c, name in zip(empty["cluster"], empty["name"], strict=True)
+        ]
+        warnings.warn(
+            f"These classes have no file in {splits[0]}: {', '.join(names)}. Each has an empty "
+            "folder, so that all splits number their classes alike; torchvision then needs "
+            "allow_empty=True.",
+            stacklevel=3,
+        )
+    return classes
+
+
 def _rolled_up(table: pd.DataFrame, feedback: Feedback, depth: int) -> pd.DataFrame:
     """Each cluster counts as its ancestor at that depth, under the first such cluster's id."""
     heads: dict[Any, int] = {}
@@ -79,7 +114,7 @@ def _rolled_up(table: pd.DataFrame, feedback: Feedback, depth: int) -> pd.DataFr
         lineage = feedback.lineage(cluster)[:depth]
         names[cluster], lineages[cluster] = (
             lineage[-1] if lineage else None,
-            LINEAGE.join(lineage) or None,
+            join_lineage(lineage),
         )
         ids[cluster] = heads.setdefault(
             (lineages[cluster] or cluster, cluster in feedback.junk), cluster
@@ -98,8 +133,7 @@ def counts_of(table: pd.DataFrame, by: str | Sequence[str] | None) -> pd.DataFra
         raise InputError(f"by is the name of a column, or a list of them, not {by!r}.")
     columns = list(map(column_name, [by] if isinstance(by, str) else [] if by is None else by))
     table = _with_periods(table, columns)
-    if unknown := [column for column in columns if column not in table]:
-        raise InputError(f"There is no column {unknown[0]!r}, only: {', '.join(table.columns)}.")
+    columns = [column_in(table, column) for column in columns]
     keys = list(
         dict.fromkeys(["cluster", "name", *(["lineage"] if "lineage" in table else []), *columns])
     )

@@ -10,9 +10,11 @@ from imgrove.contents import Contents
 from imgrove.errors import InputError
 from imgrove.grouping.merging import Merge
 from imgrove.grouping.tracker import Tracker
-from imgrove.store.backup import Backup, SavedGrouping
+from imgrove.grouping.withdrawal import withdraw
+from imgrove.store.backup import Backup, Intake, SavedGrouping
 from imgrove.store.catalogue import ImageRow
-from imgrove.store.journal import Journal
+from imgrove.store.journal import Journal, name_beside
+from imgrove.store.safekeeping import BEFORE_IMPORT, TAKEN_BACK
 from imgrove.store.tables import StoredTable
 
 
@@ -20,16 +22,70 @@ class Imported(NamedTuple):
     """What became of one grouping of a backup."""
 
     name: str
-    outcome: str  # "restored", "merged", "unchanged" or "skipped"
-    rounds: int  # that were new here
+    outcome: str  # "restored", "merged", "unchanged", "skipped" or "taken back"
+    rounds: int  # that were new here, or were taken back
     conflicts: int  # images on which the two disagree, and which come up for review
     notes: list[str]  # what was left out, and disagreements on which this side was kept
 
 
 def import_backup(contents: Contents, backup: Backup) -> list[Imported]:
+    """All or nothing. The state before it is kept, as a backup that takes it back."""
     store = contents.store
     ids = _local_ids(contents, backup)
-    store.backups.write("before-import")
+    is_own = backup.library == store.catalogue.facts()["identity"]
+    if backup.before and is_own and (store.journal.names() or store.tables.all()):
+        return _take_back(contents, backup, backup.before, ids)
+    with store.journal.transaction():
+        earlier = store.as_backup()
+        results = _take_in(contents, backup, ids)
+        intake = _intake_since(contents, earlier)
+        if intake.rounds or intake.tables:
+            store.backups.add(BEFORE_IMPORT, earlier._replace(before=intake))
+            store.backups.notice_change()
+    return results
+
+
+def _intake_since(contents: Contents, earlier: Backup) -> Intake:
+    journal = contents.store.journal
+    known = {round_.uid for saved in earlier.groupings for round_ in saved.rounds}
+    times = {table.name: table.time for table in earlier.tables}
+    tables = contents.store.tables.all()
+    return Intake(
+        rounds=sorted(journal.round_ids() - known),
+        tables=[table.name for table in tables if table.time != times.get(table.name)],
+        replaced=[saved.uid for saved in earlier.groupings if not journal.name_of(saved.uid)],
+    )
+
+
+def _take_back(contents: Contents, earlier: Backup, intake: Intake, ids: Ints) -> list[Imported]:
+    """Removes what an import brought, and puts back what it replaced. Later work stays."""
+    store, journal = contents.store, contents.store.journal
+    with journal.transaction():
+        present = store.as_backup()
+        results = {}
+        for saved in present.groupings:
+            count, notes = withdraw(contents, saved, {*intake.rounds})
+            outcome = "taken back" if count else "unchanged"
+            results[saved.name] = Imported(saved.name, outcome, count, 0, notes)
+        tables = {table.name: table for table in earlier.tables}
+        for name in intake.tables:
+            store.tables.remove(name)
+            if name in tables:
+                store.tables.put(_renumbered(tables[name], ids))
+        if (ids == np.arange(len(ids))).all():  # as they are, unless the store was recovered since
+            store.catalogue.set_batches(earlier.batches)
+        store.catalogue.publish()
+        for saved in earlier.groupings:
+            if saved.uid in intake.replaced and not journal.find(saved.name):
+                _import(contents, saved, ids, is_foreign=False)
+        if not present.work() <= store.as_backup().work():
+            store.backups.add(TAKEN_BACK, present)
+        store.backups.notice_change()
+    return list(results.values())
+
+
+def _take_in(contents: Contents, backup: Backup, ids: Ints) -> list[Imported]:
+    store = contents.store
     same_batches = _adopt_batches(contents, backup, ids)
     times = {table.name: table.time for table in store.tables.all()}
     for table in backup.tables:
@@ -46,7 +102,7 @@ def import_backup(contents: Contents, backup: Backup) -> list[Imported]:
             note = f"It needs the feature space {using!r}. Add that, and import this file again."
             results.append(Imported(saved.name, "skipped", 0, 0, [note]))
             continue
-        results.append(result := _import(contents, saved, ids))
+        results.append(result := _import(contents, saved, ids, backup.is_from_elsewhere()))
         if missing := np.isin(ids[list(_judged(saved))], contents.absent).sum():
             result.notes.append(
                 f"{missing:,} of its labelled images are not here. Their decisions wait for them."
@@ -56,13 +112,14 @@ def import_backup(contents: Contents, backup: Backup) -> list[Imported]:
     return results
 
 
-def _import(contents: Contents, saved: SavedGrouping, ids: Ints) -> Imported:
+def _import(contents: Contents, saved: SavedGrouping, ids: Ints, is_foreign: bool) -> Imported:
     journal = contents.store.journal
     rounds = [
         own._replace(
             moves=own.moves.renumbered(ids, len(contents)),
             decisions=own.decisions.renumbered(ids),
             originals=[(int(ids[i]), label) for i, label in own.originals if ids[i] >= 0],
+            received=own.received or is_foreign,
         )
         for own in saved.rounds
     ]
@@ -75,7 +132,7 @@ def _import(contents: Contents, saved: SavedGrouping, ids: Ints) -> Imported:
         mine = list(tracker.timeline().places)
         if mine == [own.uid for own in rounds[: len(mine)]]:  # theirs simply carries on from here
             for own in rounds[len(mine) :]:
-                journal.append(tracker.uid, own)
+                journal.append(tracker.uid, own._replace(received=True))
             return Imported(
                 name,
                 "restored" if rounds[len(mine) :] else "unchanged",
@@ -102,7 +159,7 @@ def _name_here(journal: Journal, saved: SavedGrouping) -> str:
         mine, theirs = found[1], saved.settings
         differ = mine.get("where") != theirs.get("where") and _holds_decisions(journal, saved.name)
         if differ or mine.get("frozen") or theirs.get("frozen"):
-            return f"{saved.name} ({saved.uid[:6]})"
+            return name_beside(saved.name, saved.uid)
     return saved.name
 
 

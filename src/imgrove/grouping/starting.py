@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from itertools import count, pairwise
 from typing import Any
 
@@ -10,7 +10,14 @@ import numpy as np
 
 from imgrove import checks
 from imgrove.arrays import Ints
-from imgrove.clustering.feedback import LINEAGE, UNASSIGNED, Decisions, Feedback, Kind, Record
+from imgrove.clustering.feedback import (
+    BY_LABELS,
+    UNASSIGNED,
+    Decisions,
+    Kind,
+    Record,
+    split_lineage,
+)
 from imgrove.clustering.restructuring import ANCHORS
 from imgrove.contents import Contents
 from imgrove.errors import InputError
@@ -19,7 +26,7 @@ from imgrove.queries import text_similarities
 
 def class_names(classes: Sequence[str]) -> list[str]:
     is_list = isinstance(classes, Sized) and not isinstance(classes, str)
-    names = [checks.name(name, "A class name") for name in classes] if is_list else []
+    names = [checks.label(name, "A class name") for name in classes] if is_list else []
     if not names or len(set(names)) < len(names):
         raise InputError("classes must be a list of different names.")
     return names
@@ -48,7 +55,7 @@ def start_from_labels(
     for image, (name, *others) in given.items():
         labels[image] = clusters[name]
         if others:
-            conflicts.append((image, "its labels", ", ".join([name, *others])))
+            conflicts.append((image, BY_LABELS, ", ".join([name, *others])))
         else:
             records.append(Record(image, clusters[name], kind))
     return labels, Decisions(
@@ -59,7 +66,7 @@ def start_from_labels(
 def start_from_export(images: int, columns: dict[str, list[Any]]) -> tuple[Ints, Decisions]:
     """The grouping that was exported. A row with a name but no cluster id joins that name's."""
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-    ids = [_cluster_id(row.get("cluster")) for row in rows]
+    ids = [cluster_id(row.get("cluster")) for row in rows]
     named = {
         row["name"]: c
         for row, c in zip(rows, ids, strict=True)
@@ -73,7 +80,7 @@ def start_from_export(images: int, columns: dict[str, list[Any]]) -> tuple[Ints,
     unjudged = Counter(
         (row.get("original"), cluster)
         for row, cluster in zip(rows, ids, strict=True)
-        if not _is_set(row.get("confirmed"))
+        if not is_set(row.get("confirmed"))
     )
     hinted = dict(pair for pair, _ in reversed(unjudged.most_common())) | named
     disputes = {}
@@ -88,23 +95,23 @@ def start_from_export(images: int, columns: dict[str, list[Any]]) -> tuple[Ints,
             continue
         if (
             row.get("name")
-            and names.setdefault(cluster, checks.name(row["name"], "A name")) != row["name"]
+            and names.setdefault(cluster, checks.label(row["name"], "A name")) != row["name"]
         ):
             raise InputError(
                 f"Cluster {cluster} is called both {names[cluster]!r} and {row['name']!r}. "
                 "To move a row to another name, empty its cluster."
             )
         labels[image], homes[image][names.get(cluster, f"cluster {cluster}")] = cluster, None
-        kinds = [Kind(flag) for flag in ("confirmed", "accepted") if _is_set(row.get(flag))]
+        kinds = [Kind(flag) for flag in ("confirmed", "accepted") if is_set(row.get(flag))]
         if row.get("conflict"):
             disputes[image] = str(row["conflict"])
         elif row.get("original") and hinted.get(row["original"]) == cluster:
             kinds.append(Kind.HINT)
         records |= {image: Record(image, cluster, kinds[0])} if kinds else {}
-        junk |= {cluster} if _is_set(row.get("junk")) else set()
-        parents |= {b: a for a, b in pairwise((row.get("lineage") or "").split(LINEAGE))}
+        junk |= {cluster} if is_set(row.get("junk")) else set()
+        parents |= {b: a for a, b in pairwise(split_lineage(row.get("lineage") or ""))}
     conflicts = [(image, "the export", claim) for image, claim in disputes.items()] + [
-        (image, "its labels", ", ".join(own)) for image, own in homes.items() if len(own) > 1
+        (image, BY_LABELS, ", ".join(own)) for image, own in homes.items() if len(own) > 1
     ]
     return labels, Decisions(
         records=tuple(record for record in records.values() if len(homes[record.image]) == 1),
@@ -121,29 +128,11 @@ def originals_in(columns: dict[str, list[Any]]) -> list[tuple[int, str]]:
     return [(image, str(label)) for image, label in pairs if image >= 0 and label]
 
 
-def corrections_in(
-    columns: dict[str, list[Any]], labels: Ints, feedback: Feedback
-) -> Iterator[tuple[int, Any]]:
-    """The images and names of an export's rows that were renamed, or newly marked confirmed."""
-    # A name that the row's cluster has had is no edit, though the export may be out of date.
-    had = {pair for decisions in feedback.history for pair in decisions.names}
-    had |= {(cluster, name) for cluster in feedback.names for name in feedback.lineage(cluster)}
-    confirmed = {*feedback.confirmed().tolist()}
-    for cells in zip(*columns.values(), strict=True):
-        row = dict(zip(columns, cells, strict=True))
-        if (image := row["id"]) < 0 or not (name := row.get("name")):
-            continue
-        same, marked = name == feedback.names.get(labels[image]), _is_set(row.get("confirmed"))
-        renamed = not same and (_cluster_id(row.get("cluster")), name) not in had
-        if renamed or (marked and image not in confirmed):
-            yield image, name
-
-
-def _cluster_id(cell: Any) -> int | None:
+def cluster_id(cell: Any) -> int | None:
     if cell is not None and not re.fullmatch(r"-1|\d{1,5}(\.0)?", str(cell)):
         raise InputError(f"A cluster id is a whole number below 100,000, not {cell!r}.")
     return None if cell is None else int(float(cell))
 
 
-def _is_set(cell: Any) -> bool:
-    return str(cell).lower() in ("1", "1.0", "true", "yes")
+def is_set(cell: Any) -> bool:
+    return str(cell).lower() in ("1", "1.0", "true", "yes", "y", "x", "wahr", "vrai")

@@ -81,6 +81,15 @@ class State:
             )
         return images
 
+    def best_among(self, namesakes: list[int], image: int) -> int:
+        """Of clusters that share a name: the one that the image is in, or else fits best."""
+        if len(namesakes) == 1 or self.labels[image] in namesakes:
+            return namesakes[0] if len(namesakes) == 1 else int(self.labels[image])
+        clusters, fits = self.method.affinities(self.labels, self.feedback, np.array([image]))
+        fit_of = dict(zip(clusters.tolist(), fits[0].tolist(), strict=True))
+        barred = self.feedback.excluded.get(image, ())
+        return max(namesakes, key=lambda c: (c not in barred, fit_of.get(c, -np.inf)))
+
     def moves_to(self, cluster: int, images: list[int]) -> tuple[Record, ...]:
         leaving = [image for image in images if self.labels[image] not in (cluster, UNASSIGNED)]
         return (

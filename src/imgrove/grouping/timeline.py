@@ -10,7 +10,7 @@ from imgrove.clustering.moves import Moves
 from imgrove.store.journal import Round
 
 NO_MOVES = Moves(0, b"")
-NOT_UNDONE = ("start", "import", "snapshot")
+NOT_UNDONE = ("start", "import", "snapshot", "follow", "take_back")
 
 
 class Timeline:
@@ -18,6 +18,8 @@ class Timeline:
         self.done: list[Round] = []  # the rounds in force, from "start" on
         self.undone: list[Round] = []
         self.places: dict[str, int] = {}  # of every round taken in, by uid
+        self.latest = ""  # the uid of the last of them
+        self._rounds: dict[str, Round] = {}
         self.next_cluster = 0  # ids are never used twice, even after an undo
         self._clear()
 
@@ -28,15 +30,18 @@ class Timeline:
     def take(self, rounds: Iterable[Round]) -> None:
         applied = list(self.done)
         for round_ in rounds:
-            self.places[round_.uid] = self.version
+            self.places[round_.uid], self.latest = self.version, round_.uid
+            self._rounds[round_.uid] = round_
             if round_.action == "undo":
-                self.undone.append(_removed(self.done, round_.target))
+                self.undone += _removed(self.done, round_.target)
             elif round_.action == "redo":
-                self.done.append(_removed(self.undone, round_.target))
-                self.done.sort(key=lambda own: self.places[own.uid])
+                # A namesake's round may have taken it off our list, though not off its author's.
+                redone = _removed(self.undone, round_.target) or self._not_in_force(round_.target)
+                self.done = sorted(self.done + redone, key=lambda own: self.places[own.uid])
             else:
                 self.done.append(round_)
-                self.undone = [own for own in self.undone if own.author != round_.author]
+                if round_.action not in NOT_UNDONE:
+                    self.undone = [own for own in self.undone if not _by_one_hand(own, round_)]
                 self.next_cluster = max([self.next_cluster, *(c + 1 for c in round_.created)])
         if [own.uid for own in self.done[: len(applied)]] != [own.uid for own in applied]:
             applied = []
@@ -46,10 +51,10 @@ class Timeline:
             self._apply(round_)
 
     def undoable(self, author: str) -> list[Round]:
-        return [own for own in self.done if own.author == author and own.action not in NOT_UNDONE]
+        return [own for own in self.done if _is_by(own, author) and own.action not in NOT_UNDONE]
 
     def redoable(self, author: str) -> list[Round]:
-        return [own for own in self.undone if own.author == author]
+        return [own for own in self.undone if _is_by(own, author)]
 
     def heir(self, cluster: int) -> int:
         """The cluster itself, or the one that it has been merged into."""
@@ -74,6 +79,10 @@ class Timeline:
             junk=tuple(pair for pair in decisions.junk if pair[0] not in heirs),
         )
 
+    def _not_in_force(self, uid: str) -> list[Round]:
+        is_done = any(round_.uid == uid for round_ in self.done)
+        return [self._rounds[uid]] if uid in self._rounds and not is_done else []
+
     def _clear(self) -> None:
         self._heirs: dict[int, int] = {}
         self.labels: Ints = np.empty(0, np.int32)
@@ -96,6 +105,17 @@ class Timeline:
         self.labels = labels
 
 
-def _removed(rounds: list[Round], uid: str) -> Round:
-    """In format 1, an undo names no round, and means the last."""
-    return rounds.pop([own.uid for own in rounds].index(uid) if uid else -1)
+def _is_by(round_: Round, author: str) -> bool:
+    return round_.author == author and not round_.received
+
+
+def _by_one_hand(first: Round, second: Round) -> bool:
+    return (first.author, first.received) == (second.author, second.received)
+
+
+def _removed(rounds: list[Round], uid: str) -> list[Round]:
+    """The round, if it was there. In format 1, an undo names no round, and means the last."""
+    uids = [round_.uid for round_ in rounds]
+    if uid and uid not in uids:
+        return []
+    return [rounds.pop(uids.index(uid) if uid else -1)]

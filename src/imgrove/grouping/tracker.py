@@ -51,14 +51,22 @@ class Tracker:
 
     def timeline(self) -> Timeline:
         """With what this or any other process has appended."""
-        if not (length := self._journal.length(self.uid)):
+        length, latest = self._journal.latest(self.uid)
+        if not length:
             raise StoreError("This grouping has been replaced by a new one. Open it again.")
-        if length > self._timeline.version:
-            self._timeline.take(self._journal.read(self.uid, self._timeline.version))
+        timeline = self._timeline
+        if (length, latest) != (timeline.version, timeline.latest):
+            rounds = self._journal.read(self.uid, timeline.version - 1) if timeline.version else []
+            if rounds and rounds[0].uid == timeline.latest:
+                timeline.take(rounds[1:])
+            else:  # it is read for the first time, or an import was taken back
+                self._timeline, self._state = Timeline(), None
+                self._timeline.take(self._journal.read(self.uid))
         return self._timeline
 
     def state(self) -> State:
-        timeline, state, contents = self.timeline(), self._state, self.contents
+        timeline = self.timeline()
+        state, contents = self._state, self.contents
         contents.reach(len(timeline.labels))
         collection = contents.collection(self.settings["using"])
         if state and state.collection is collection and state.version == timeline.version:

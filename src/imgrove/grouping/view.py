@@ -1,5 +1,6 @@
 """What can be asked of a grouping without changing it."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from imgrove import checks
 from imgrove.arrays import Floats, Ints
 from imgrove.clustering.accuracy import Estimate
-from imgrove.clustering.feedback import UNASSIGNED
+from imgrove.clustering.feedback import UNASSIGNED, Kind
 from imgrove.clustering.novelty import kinds_among
 from imgrove.clustering.outline import Outline, tally, thinned
 from imgrove.clustering.suspicion import Suspects, suspects_among
@@ -16,7 +17,6 @@ from imgrove.contents import Contents
 from imgrove.errors import InputError
 from imgrove.files import PathLike, absolute
 from imgrove.grouping.audit import estimates
-from imgrove.grouping.starting import corrections_in
 from imgrove.grouping.state import with_arrivals
 from imgrove.grouping.tracker import Tracker
 from imgrove.metadata.selection import selected
@@ -27,6 +27,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from imgrove.exchange.labels import Labels
+
+
+NO_HINTS = (
+    "There are no hints to suspect: the grouping did not start from labels, or they were trusted. "
+    "Cluster with --hints, and without --trust."
+)
 
 
 class Cluster(NamedTuple):
@@ -140,20 +146,27 @@ class GroupingView:
         points = state.method.positions(images)
         return images[squared_norms(points - points.mean(axis=0)).argsort()[:count]].tolist()
 
-    def likeliest(self, images: Iterable[int], count: int = 9) -> list[int]:
+    def likeliest(self, ids: Iterable[int], count: int = 9) -> list[int]:
         """The clusters that these images, taken together, fit best."""
         state, count = self._tracker.state(), checks.whole_number(count, "count", 1)
-        if not (ids := state.images(images)) or state.labels.max() == UNASSIGNED:
+        if not (images := state.images(ids)) or state.labels.max() == UNASSIGNED:
             return []
         clusters, fits = state.method.affinities(
-            state.labels, state.feedback, thinned(np.array(ids), 256)
+            state.labels, state.feedback, thinned(np.array(images), 256)
         )
         return clusters[np.argsort(-fits.mean(axis=0), kind="stable")[:count]].tolist()
 
     def suspects(self, count: int | None = None) -> Ints:
         """Ids whose hint the other images dispute, or else `count` ids, likeliest wrong first."""
+        if not self.has_hints():
+            warnings.warn(NO_HINTS, stacklevel=2)
         images, *_, disputed = self._suspects()
         return images[disputed] if count is None else images[: checks.whole_number(count, "count")]
+
+    def has_hints(self) -> bool:
+        """Whether it started from labels that may be wrong, judged since or not."""
+        start = self._tracker.timeline().done[0].decisions
+        return any(record.kind is Kind.HINT for record in start.records)
 
     def second_opinions(self) -> dict[int, tuple[int, float]]:
         """For each image that has a hint: where the others suggest it belongs, and the chance
@@ -169,15 +182,10 @@ class GroupingView:
         ]
 
     def read_corrections(self, source: Any, column: str | None = None) -> "Labels":
-        """Labels for `assign`. From an export, only the rows renamed or newly marked confirmed."""
-        from imgrove.exchange.labels import Labels, read_labels
+        """Labels for `assign`. From an export, only what a person has edited or added."""
+        from imgrove.grouping.revisions import read_corrections
 
-        if not (given := read_labels(self._contents, source, column)).exported:
-            return given
-        state, changed = self._tracker.state(), Labels(unmatched=given.unmatched)
-        for image, name in corrections_in(given.exported, state.labels, state.feedback):
-            changed.add(image, name, f"image {image}")
-        return changed
+        return read_corrections(self._tracker, source, column)
 
     def unassigned(self) -> Ints:
         """The ids of its images that are unlike every cluster, or excluded from all."""
@@ -189,15 +197,13 @@ class GroupingView:
         found = kinds_among(self._tracker.state().method.positions, self.unassigned())
         return [images.tolist() for images in found]
 
-    def predict(self, images: Iterable[int] | None = None) -> Ints:
+    def predict(self, ids: Iterable[int] | None = None) -> Ints:
         """Labels for these images, or all, that a snapshot has not seen too. Nothing changes."""
         state = self._tracker.state()
         labels = with_arrivals(state.labels, state.feedback, state.method, state.members)
-        return (
-            labels.copy()
-            if images is None
-            else labels[[checks.image_id(i, len(labels)) for i in images]]
-        )
+        if ids is None:
+            return labels.copy()
+        return labels[[checks.image_id(image, len(labels)) for image in ids]]
 
     def estimate(self) -> Estimate | None:
         """What the latest audit of the whole grouping found, if there has been one."""
@@ -235,22 +241,30 @@ class GroupingView:
         originals: bool = False,
         using: str | None = None,
     ) -> int:
-        """Write "csv", "parquet", "vectors" or "folders", and return how many files it covers.
+        """Write a table, "vectors" or "folders", and return how many files it covers.
 
         The default follows the name's ending. Nothing is ever overwritten.
         """
         from imgrove.exchange.export import export_files, format_of
-        from imgrove.grouping.reports import for_export
+        from imgrove.grouping.reports import classes_for, for_export
 
-        format, table = (
-            format_of(target := absolute(destination), format),
-            self.table(where, depth=depth),
-        )
+        format = format_of(target := absolute(destination), format)
         if (least := checks.weight(min_confidence, "min_confidence")) > 1:
             raise InputError(f"min_confidence is from 0 to 1, not {least:g}.")
-        table = table[(table["confidence"] >= least) & (table["confirmed"] | (not confirmed))]
-        table = table[~table["junk"].astype(bool)] if format == "folders" else for_export(table)
-        options: dict[str, Any] = {"link": link, "originals": originals}
+
+        def exported(table: "pd.DataFrame") -> "pd.DataFrame":
+            table = table[(table["confidence"] >= least) & (table["confirmed"] | (not confirmed))]
+            return table[~table["junk"].astype(bool)] if format == "folders" else for_export(table)
+
+        table, classes = exported(self.table(where, depth=depth)), None
+        if table.empty:
+            warnings.warn(
+                "No file passes the filter and the options, so the export is empty.", stacklevel=2
+            )
+        if format == "folders":
+            whole = table if where is None else exported(self.table(depth=depth))
+            classes = classes_for(table, whole, where)
+        options: dict[str, Any] = {"link": link, "originals": originals, "classes": classes}
         using = using or self.using
         return export_files(self._contents, table, target, format, using=using, **options)
 
@@ -263,7 +277,9 @@ class GroupingView:
         if not hinted.any():
             return Suspects(np.empty(0, int), np.empty(0), np.empty(0, int), np.empty(0, bool))
         if not (
-            latest and latest[0] is state.collection and state.version - latest[1] <= stale_rounds
+            latest
+            and latest[0] is state.collection
+            and 0 <= state.version - latest[1] <= stale_rounds
         ):
             held = state.feedback.held()[0]
             held = np.sort(held[state.labels[held] != UNASSIGNED])

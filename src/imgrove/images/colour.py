@@ -1,36 +1,22 @@
-"""Brings any mode of picture to sRGB, as a viewer would show it."""
+"""Brings any 8-bit picture to sRGB, as a viewer would show it."""
 
 import io
 from functools import lru_cache
 
-import numpy as np
 from PIL import Image, ImageCms, ImageStat
+
+from imgrove.images.picture import reduction
 
 
 def to_srgb(image: Image.Image, least_side: int) -> Image.Image:
     profile = image.info.get("icc_profile")
-    if image.mode.startswith(("I", "F")):
-        image = _stretch(image)
     if image.has_transparency_data:
         image = _flatten(image.convert("RGBA"))
     elif image.mode not in ("RGB", "CMYK", "L"):
         image = image.convert("RGB")
-    image = image.reduce(max(1, min(image.size) // (2 * least_side)))
+    image = image.reduce(reduction(*image.size, least_side))
     transform = _srgb_transform(profile, image.mode) if profile else None
     return transform.apply(image) if transform else image.convert("RGB")
-
-
-def _stretch(image: Image.Image) -> Image.Image:
-    """Deep greyscale rarely fills its range, so its own extremes become black and white."""
-    values = np.array(image, np.float32)
-    known = np.isfinite(values)
-    low, high = values.min(where=known, initial=np.inf), values.max(where=known, initial=-np.inf)
-    if not low < high:
-        return Image.new("L", image.size, 128)
-    values[~known] = low
-    values -= low
-    values *= 255 / (high - low)
-    return Image.fromarray(np.rint(values, out=values).astype(np.uint8))
 
 
 def _flatten(image: Image.Image) -> Image.Image:

@@ -2,8 +2,9 @@
 
 import math
 
-from imgrove.images.decode import LEAST_SIDE, Picture, decode
+from imgrove.images.decode import decode
 from imgrove.images.opening import Source
+from imgrove.images.picture import LEAST_SIDE, Picture
 
 Box = tuple[float, float, float, float]  # left, top, width and height, as fractions
 
@@ -11,15 +12,14 @@ Box = tuple[float, float, float, float]  # left, top, width and height, as fract
 def decode_box(source: Source, box: Box, page: int = 0) -> Picture:
     """What lies in the box, in as much detail as a whole picture would have."""
     left, top, across, down = box
-    pixels, width, height, _ = decode(
-        source, math.ceil(LEAST_SIDE / max(min(across, down), 0.02)), page
-    )
-    x, y = (
-        min(int(left * pixels.width), pixels.width - 1),
-        min(int(top * pixels.height), pixels.height - 1),
-    )
+    whole = decode(source, math.ceil(LEAST_SIDE / max(min(across, down), 0.02)), page)
+    pixels = whole.pixels
+    x = min(int(left * pixels.width), pixels.width - 1)
+    y = min(int(top * pixels.height), pixels.height - 1)
     right = max(x + 1, round((left + across) * pixels.width))
     bottom = max(y + 1, round((top + down) * pixels.height))
-    return Picture(
-        pixels.crop((x, y, right, bottom)), math.ceil(across * width), math.ceil(down * height)
+    return whole._replace(
+        pixels=pixels.crop((x, y, right, bottom)),
+        width=math.ceil(across * whole.width),
+        height=math.ceil(down * whole.height),
     )

@@ -1,77 +1,44 @@
-"""Turns a file into an upright sRGB picture, as a viewer would show it."""
+"""Turns a file into an upright sRGB picture, as its own tools would show it."""
 
 import io
-import threading
-from contextlib import nullcontext, suppress
-from datetime import datetime
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import BinaryIO
 
-from PIL import ExifTags, Image
+from PIL import Image
 
-from imgrove.images.colour import to_srgb
-from imgrove.images.huge import reduced
-from imgrove.images.opening import Source, opened
-from imgrove.images.raw import is_raw, preview
+from imgrove.errors import UnreadableImageError
+from imgrove.images.formats.common import CommonReader, rendered
+from imgrove.images.formats.jpegxl import JpegXlReader, is_jpeg_xl
+from imgrove.images.formats.raw import RawReader
+from imgrove.images.opening import Reader, Source, decoding, stream
+from imgrove.images.picture import LEAST_SIDE, Picture
+from imgrove.images.scan import is_raw
 
+VERSION = 2  # raise it when any file's picture or facts change: updates then read all files again
 THUMBNAIL_SIDE = 192
-LEAST_SIDE = 224  # one size for all feature spaces, so that none depends on which others there are
-LARGE_PIXELS = 64_000_000  # such pictures are decoded one at a time
-Turn = Image.Transpose
-UPRIGHTING = {  # by EXIF orientation
-    2: Turn.FLIP_LEFT_RIGHT,
-    3: Turn.ROTATE_180,
-    4: Turn.FLIP_TOP_BOTTOM,
-    5: Turn.TRANSPOSE,
-    6: Turn.ROTATE_270,
-    7: Turn.TRANSVERSE,
-    8: Turn.ROTATE_90,
-}
-
-_one_large_picture = threading.Lock()
+TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
-class Picture(NamedTuple):
-    pixels: Image.Image  # RGB, perhaps reduced
-    width: int  # of the upright original
-    height: int
-    captured: str | None = None  # ISO time, by the camera's clock
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.width, self.height
+@contextmanager
+def opened(source: Source) -> Iterator[Reader]:
+    """With only its header read. A file past the limits is refused here."""
+    with stream(source) as file:
+        with decoding():
+            reader = _reader_for(source, file)
+        yield reader
 
 
 def decode(source: Source, least_side: int = LEAST_SIDE, page: int = 0) -> Picture:
     """Decode at the least cost that leaves `least_side` pixels each way."""
-    held = 1
-    if isinstance(source, Path) and is_raw(source):
-        source, held = preview(source)
-    with opened(source, page) as image:
-        (width, height), format = image.size, image.format
-        large = width * height > LARGE_PIXELS
-        streamed = large and format in ("PNG", "TIFF")
-        with _one_large_picture if large else nullcontext():
-            image.draft(None, (least_side, least_side))
-            exif = _exif(image, streamed)
-            orientation = exif.get(ExifTags.Base.Orientation, held)
-            if streamed:
-                factor = max(2, min(width, height) // (2 * least_side), width * height >> 26)
-                small = reduced(source, image, min(factor, width, height))
-                small.info["icc_profile"] = image.info.get("icc_profile")
-            pixels = to_srgb(small if streamed else image, least_side)
-        captured = _capture_time(exif)
-    # Pillow's TIFF reader gives the upright size, and the upright pixels if it reads them.
-    if (turn := UPRIGHTING.get(orientation)) is not None and (streamed or format != "TIFF"):
-        pixels = pixels.transpose(turn)
-    if orientation in (5, 6, 7, 8) and format != "TIFF":
-        width, height = height, width
-    return Picture(pixels, width, height, captured)
+    with opened(source) as reader:
+        return reader.picture(page, least_side)
 
 
 def picture_of(image: Image.Image, least_side: int) -> Picture:
     """From an image in memory, which is taken to be upright."""
-    return Picture(to_srgb(image, least_side), *image.size)
+    return rendered(image, least_side)
 
 
 def thumbnail(picture: Picture, side: int = THUMBNAIL_SIDE) -> bytes:
@@ -86,21 +53,15 @@ def thumbnail(picture: Picture, side: int = THUMBNAIL_SIDE) -> bytes:
     return buffer.getvalue()
 
 
-def _exif(image: Any, header_only: bool) -> dict[int, Any]:
-    """Damaged tags do not make a picture unreadable. A PNG would be loaded to look for them."""
-    if image.format == "PNG" and not header_only:
-        image.load()
-    with suppress(Exception):
-        exif = Image.Image.getexif(image)
-        tags: dict[int, Any] = {ExifTags.Base.Orientation: exif.get(ExifTags.Base.Orientation)}
-        with suppress(Exception):
-            tags |= exif.get_ifd(ExifTags.IFD.Exif)
-        return {tag: value for tag, value in tags.items() if isinstance(value, int | str)}
-    return {}
+def _reader_for(source: Source, file: BinaryIO) -> Reader:
+    """By its first bytes. Only RAW goes by its name, since most RAW files begin as a TIFF does."""
+    if not (start := file.read(12)):
+        raise UnreadableImageError("the file is empty")
+    file.seek(0)
+    if isinstance(source, Path) and is_raw(source):
+        return RawReader(file)
+    if start.startswith(TIFF_STARTS):
+        from imgrove.images.formats.tiff import TiffReader
 
-
-def _capture_time(exif: dict[int, Any]) -> str | None:
-    with suppress(ValueError):
-        text = str(exif.get(ExifTags.Base.DateTimeOriginal))[:19]
-        return datetime.strptime(text, "%Y:%m:%d %H:%M:%S").isoformat()
-    return None
+        return TiffReader(source, file)
+    return JpegXlReader(file) if is_jpeg_xl(start) else CommonReader(source, file)

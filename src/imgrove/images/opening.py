@@ -1,30 +1,48 @@
-"""Reads an image file's bytes and header, within the limits."""
+"""Reads an image file's bytes, within the limits, and says what any format's reader offers."""
 
 import hashlib
 import io
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, Protocol
 
-import pillow_heif
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from imgrove.errors import UnreadableImageError
 from imgrove.files import PathLike, absolute
-from imgrove.images.raw import is_raw
+from imgrove.images.picture import Picture
+from imgrove.images.scan import is_raw
 from imgrove.numerics.threads import SharedSetting
-
-pillow_heif.register_heif_opener()
 
 Source = bytes | Path  # a file too large to hold, or camera RAW, stays on disk
 
 HELD_BYTES, MAX_FILE_BYTES = 64 << 20, 16 << 30
 STREAMED = ("JPEG", "MPO", "PNG", "TIFF")  # these can be reduced as they are read
 MAX_STREAMED_PIXELS, MAX_PIXELS, MAX_PAGES = 1_000_000_000, 200_000_000, 10_000
-# Named, because Pillow would otherwise hand some mislabelled files to outside programs.
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
-SUBFILE_TYPE, REDUCED_OR_MASK = 254, 0b101  # a TIFF tag, and its bits for what is no page
+LARGE_PIXELS = 64_000_000
+
+_one_large_picture = threading.Lock()
+
+
+class Reader(Protocol):
+    """One open file."""
+
+    format: str  # what it is, whatever its name ends in: "JPEG", "PNG", "RAW" and so on
+
+    @property
+    def pages(self) -> list[int]:
+        """The frames that are images of their own: several only in a TIFF."""
+
+    def picture(self, page: int, least_side: int) -> Picture:
+        """Decoded at the least cost that leaves `least_side` pixels each way."""
+
+    def is_deep(self) -> bool:
+        """Whether its first picture has more than 8 bits a value, or bands that are no colours."""
+
+    def has_more_frames(self) -> bool:
+        """Whether it has further pages, or frames that are not read."""
 
 
 def read_file(path: Path) -> Source:
@@ -47,6 +65,10 @@ def stream(source: Source) -> BinaryIO:
     return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
 
 
+def content_of(source: Source) -> bytes:
+    return source if isinstance(source, bytes) else source.read_bytes()
+
+
 def digest(source: Source) -> bytes:
     """The identity of an image."""
     with stream(source) as file:
@@ -57,49 +79,32 @@ def page_digest(of_file: bytes, page: int) -> bytes:
     return hashlib.sha256(of_file + b"page %d" % page).digest() if page else of_file
 
 
+def check_size(width: int, height: int, format: str) -> None:
+    limit = MAX_STREAMED_PIXELS if format in STREAMED else MAX_PIXELS
+    if width * height > limit:
+        raise UnreadableImageError(
+            f"{width:,} x {height:,} pixels is past the limit of "
+            f"{limit // 10**6:,} megapixels for {format}"
+        )
+
+
+def is_large(pixels: int) -> bool:
+    return pixels > LARGE_PIXELS
+
+
+def room_for(pixels: int) -> AbstractContextManager[object]:
+    """Large pictures are decoded one at a time."""
+    return _one_large_picture if is_large(pixels) else nullcontext()
+
+
 @contextmanager
-def opened(source: Source, page: int = 0) -> Iterator[Any]:
-    """With only its header read. Whatever a decoder raises inside names the file's fault."""
-    with stream(source) as file, _own_limits:
+def decoding() -> Iterator[None]:
+    """Our limits hold in place of Pillow's, and whatever a decoder raises names a file's fault."""
+    with _own_limits:
         try:
-            image = _identify(file)
-            if page:
-                image.seek(page)
-            limit = MAX_STREAMED_PIXELS if image.format in STREAMED else MAX_PIXELS
-            if image.width * image.height > limit:
-                raise UnreadableImageError(
-                    f"{image.width:,} x {image.height:,} pixels is past the limit of "
-                    f"{limit // 10**6:,} megapixels for {image.format}"
-                )
-            yield image
+            yield
         except Exception as error:  # decoders raise every kind of error on damaged files
             raise UnreadableImageError(str(error).strip() or type(error).__name__) from error
-
-
-def pages(source: Source) -> list[int]:
-    """The frames that are images of their own: more than the first only in a TIFF."""
-    if isinstance(source, Path) and is_raw(source):
-        return [0]
-    with opened(source) as image:
-        found = [0]
-        while image.format == "TIFF":
-            try:
-                image.seek(frame := image.tell() + 1)
-            except EOFError:
-                break
-            if frame == MAX_PAGES:
-                raise UnreadableImageError(f"past the limit of {MAX_PAGES:,} pages")
-            found += [] if image.tag_v2.get(SUBFILE_TYPE, 0) & REDUCED_OR_MASK else [frame]
-        return found
-
-
-def _identify(file: BinaryIO) -> Image.Image:
-    if not file.read(1):
-        raise UnreadableImageError("the file is empty")
-    try:
-        return Image.open(file, formats=FORMATS)
-    except UnidentifiedImageError:
-        raise UnreadableImageError("not an image in a known format") from None
 
 
 @contextmanager

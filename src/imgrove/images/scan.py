@@ -6,15 +6,25 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from imgrove.images.raw import RAW_EXTENSIONS
-
+RAW_EXTENSIONS = frozenset(
+    {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".kdc", ".mef", ".mos"}
+    | {".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srw", ".x3f"}
+)
 JPEG_EXTENSIONS = (".jpg", ".jpeg", ".jpe", ".jfif")
 EXTENSIONS = RAW_EXTENSIONS.union(
     JPEG_EXTENSIONS,
     (".mpo", ".png", ".webp", ".avif", ".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".gif"),
-    (".pbm", ".pgm", ".ppm", ".pnm", ".jp2"),
+    (".pbm", ".pgm", ".ppm", ".pnm", ".jp2", ".jxl"),
 )
 EXPORT_MARKER, STORE_MARKER = ".imgrove-export", ".imgrove-store"  # their folders are not scanned
+# What systems and storage boxes keep for themselves: thumbnails, bins and snapshots.
+SYSTEM_FOLDERS = frozenset(
+    {"@eadir", "@tmp", "@sharebin", "@sharesnap", "@synoresource", "#recycle", "#snapshot"}
+    | {"@recycle", "@recently-snapshot", "@transcode", "@__thumb", "~snapshot", "~snapsht"}
+    | {"$recycle.bin", "recycler", "system volume information", "lost+found"}
+    | {"__macosx", "network trash folder", "temporary items", "__pycache__"}
+)
+SYSTEM_ENDINGS = (".lrdata",)  # Lightroom's previews
 
 
 class FoundFile(NamedTuple):
@@ -30,8 +40,12 @@ class Scan(NamedTuple):
     twins: dict[str, FoundFile]  # for a RAW file, the JPEG of the same name
 
 
+def is_raw(path: Path) -> bool:
+    return path.suffix.lower() in RAW_EXTENSIONS
+
+
 def scan(folder: Path) -> Scan:
-    """Links are followed, and hidden names are skipped."""
+    """Links are followed, and hidden names and systems' own folders are skipped."""
     found = Scan([], {}, Counter(), {})
     pending: list[tuple[str, frozenset[str]]] = [("", frozenset())]
     while pending:
@@ -63,7 +77,8 @@ def _list(items: dict[str, os.DirEntry[str]], prefix: str, found: Scan) -> list[
                 found.files.append((prefix + name, status.st_size, status.st_mtime_ns))
                 has_raw = has_raw or extension in RAW_EXTENSIONS
             elif item.is_dir():
-                subfolders.append(f"{prefix}{name}/")
+                if not _is_system_folder(name):
+                    subfolders.append(f"{prefix}{name}/")
             elif extension in EXTENSIONS:
                 found.problems[prefix + name] = "not a regular file"
             elif item.is_symlink() and not os.path.exists(item):
@@ -78,3 +93,7 @@ def _list(items: dict[str, os.DirEntry[str]], prefix: str, found: Scan) -> list[
         raws = [(stem, file[0]) for stem, end, file in named if end in RAW_EXTENSIONS]
         found.twins.update({path: jpegs[stem] for stem, path in raws if stem in jpegs})
     return subfolders
+
+
+def _is_system_folder(name: str) -> bool:
+    return name.lower() in SYSTEM_FOLDERS or name.lower().endswith(SYSTEM_ENDINGS)

@@ -2,6 +2,7 @@
 
 import hashlib
 import marshal
+import os
 import time
 from collections import defaultdict
 from concurrent.futures import Executor
@@ -11,11 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imgrove.errors import InputError
 from imgrove.features.protocol import batch_size
+from imgrove.images import decode
 from imgrove.images.scan import FoundFile, Scan, scan
 from imgrove.indexing.dictionaries import with_dictionary
 from imgrove.indexing.recording import Recorder
-from imgrove.indexing.shards import Page, Shard, Task, read_shard
+from imgrove.indexing.shards import Page, Shard, Task, Wanting, read_shard
 from imgrove.numerics.threads import core_count, in_order
 from imgrove.progress import Progress
 from imgrove.spaces import SpacePlan
@@ -25,6 +28,7 @@ from imgrove.store.folder import Store
 COMMIT_SECONDS = 2.0  # the most work that an interruption loses
 LOCAL_SHARD, REMOTE_SHARD, REMOTE_AHEAD = 4, 64, 1024
 MAX_SENT_DIGESTS = 256  # with each file, to a remote worker
+PROBED_FILES = 16
 
 
 class Unreadable(NamedTuple):
@@ -42,12 +46,18 @@ class UpdateReport(NamedTuple):
 
 
 class Indexer:
-    def __init__(self, store: Store, folder: Path, names: list[str]) -> None:
+    def __init__(self, store: Store, folder: Path, names: list[str], allow_empty: bool) -> None:
         self._store, self._folder, self._catalogue = store, folder, store.catalogue
         plans = [SpacePlan.of(store, name) for name in names]
         for plan in plans:  # an unknown name should not wait for the scan
             plan.build()
         self._found: Scan = scan(folder)
+        if not (self._found.files or allow_empty) and self._catalogue.file_count():
+            reason = self._found.problems.get("", "it holds no images now")
+            raise InputError(
+                f"{folder} was left as it was indexed: {reason}. Is its drive mounted? "
+                "If the files are really gone, run `imgrove index --allow-empty`."
+            )
         plans = [with_dictionary(plan, store, folder, self._found) for plan in plans]
         self._spaces = [(plan, plan.build().recipe) for plan in plans]
         self._caches = {plan.name: store.space(plan.name, recipe) for plan, recipe in self._spaces}
@@ -59,13 +69,19 @@ class Indexer:
         self._complete = np.logical_and.reduce(
             [store.thumbnails.done(self._known), *self._described.values()]
         )
+        self._outdated = self._catalogue.outdated_images(decode.VERSION)
+        self._complete[list(self._outdated)] = False
 
     def run(self, progress: Progress, executor: Executor | None, first: int) -> UpdateReport:
         """`first` files, spread over the folder, are read and published before the others."""
         facts, found = self._catalogue.facts(), self._found
         state = hashlib.sha256(marshal.dumps((found.files, found.problems), 2)).hexdigest()
         state += f":{self._known}"
-        unchanged = facts.get("scan") == state and self._complete.all()
+        if facts.get("decoder") != decode.VERSION:
+            self._catalogue.retry_unreadable_files()
+            self._catalogue.set_facts(decoder=decode.VERSION, scan=None)
+            facts["scan"] = None
+        unchanged = facts.get("scan") == state and self._lacks_nothing()
         files, missing = [] if unchanged else self._plan(), facts.get("missing", 0)
         if files and not executor:
             for plan, _ in self._spaces:
@@ -73,7 +89,7 @@ class Indexer:
         for plan, recipe in self._spaces:
             if self._catalogue.recipes().get(plan.name) != recipe:
                 self._catalogue.set_recipe(plan.name, recipe)
-        recorder = Recorder(self._store, self._caches, self._described)
+        recorder = Recorder(self._store, self._caches, self._described, self._outdated)
         if files:
             self._read(_spread_first(files, first), recorder, progress, executor, first)
         unreadable = unreadable_files(self._store, self._folder)
@@ -92,6 +108,13 @@ class Indexer:
         added = self._catalogue.image_count() - self._known
         return UpdateReport(
             added, len(files), missing, unreadable, dict(found.ignored), recorder.edited
+        )
+
+    def _lacks_nothing(self) -> bool:
+        """Nothing can be done for an offline image."""
+        incomplete = np.flatnonzero(~self._complete)
+        return not len(incomplete) or bool(
+            np.isin(incomplete, self._catalogue.absent_images()).all()
         )
 
     def _plan(self) -> list[FoundFile]:
@@ -154,6 +177,8 @@ class Indexer:
             for done, outcome in enumerate(
                 zip(tasks, (own for shard in results for own in shard), strict=True), 1
             ):
+                if any(page.unreachable for page in outcome[1]):
+                    self._check_folder_is_seen(outcome[0].file, remote=executor is not None)
                 batch.append(outcome)
                 if done == publish_at or time.monotonic() - committed > COMMIT_SECONDS:
                     ready, batch, committed = batch, [], time.monotonic()
@@ -168,22 +193,36 @@ class Indexer:
             self._catalogue.publish()
             self._catalogue.set_facts(unpublished=False)
 
+    def _check_folder_is_seen(self, unreachable: FoundFile, *, remote: bool) -> None:
+        """A fault that is not the file's own must not take it, and all after it, offline."""
+        path = self._folder / unreachable.path
+        if remote and os.access(path, os.R_OK):
+            raise InputError(
+                f"A worker cannot read {path}, which this machine can. Each worker needs the "
+                "images under the same path. No image was taken offline."
+            )
+        files = self._found.files
+        spread = [name for name, _, _ in files[:: len(files) // PROBED_FILES + 1]]
+        if len(files) > 1 and not any(os.path.exists(self._folder / name) for name in spread):
+            raise InputError(
+                f"The files of {self._folder} have gone during the update. Is its drive mounted?"
+            )
+
     def _tasks(self, files: list[FoundFile], *, remote: bool) -> list[Task]:
         """A renamed file has the size of a known one, whose digest spares describing it again."""
-        twins = self._found.twins
-        sizes = [twins.get(file.path, file).size for file in files]
-        known = defaultdict[int, dict[bytes, frozenset[str] | None]](dict)
-        for size, digest, image in self._catalogue.digests_by_size(set(sizes)):
+        known = defaultdict[int, dict[bytes, Wanting | None]](dict)
+        twins = [self._found.twins.get(file.path) for file in files]
+        sizes = {file.size for file in (*files, *twins) if file}
+        for size, digest, image in self._catalogue.digests_by_size(sizes):
             lacking = frozenset(name for name, done in self._described.items() if not done[image])
-            known[size][digest] = None if self._complete[image] else lacking
-        return [
-            Task(
-                file,
-                twins.get(file.path),
-                {} if remote and len(known[size]) > MAX_SENT_DIGESTS else known[size],
-            )
-            for file, size in zip(files, sizes, strict=True)
-        ]
+            wanting = Wanting(lacking, self._outdated.get(image))
+            known[size][digest] = None if self._complete[image] else wanting
+        tasks = []
+        for file, twin in zip(files, twins, strict=True):
+            candidates = known[file.size] | known[twin.size] if twin else known[file.size]
+            is_too_many = remote and len(candidates) > MAX_SENT_DIGESTS
+            tasks.append(Task(file, twin, {} if is_too_many else candidates))
+        return tasks
 
 
 def unreadable_files(store: Store, folder: Path) -> list[Unreadable]:

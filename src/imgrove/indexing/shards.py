@@ -1,31 +1,49 @@
 """The work on a few files: read, decode, describe. It needs no store, so it can run anywhere."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from imgrove.arrays import Floats
 from imgrove.errors import StoreError, UnreadableImageError
 from imgrove.features.protocol import BatchSpace, Description, Recipe, batch_size
-from imgrove.images.decode import Picture, decode, thumbnail
-from imgrove.images.opening import digest, page_digest, pages, read_file
-from imgrove.images.raw import NEEDS_EXTRA
+from imgrove.images import decode
+from imgrove.images.formats.raw import NEEDS_RAWPY
+from imgrove.images.opening import digest, page_digest, read_file
+from imgrove.images.picture import LEAST_SIDE, Picture
 from imgrove.images.scan import FoundFile
+from imgrove.images.twins import is_one_shot
 from imgrove.spaces import SpacePlan
+
+
+class Wanting(NamedTuple):
+    """What a known image still needs."""
+
+    spaces: frozenset[str]
+    fingerprint: bytes | None  # from an older decoder: if it differs now, all spaces are wanted
 
 
 class Task(NamedTuple):
     file: FoundFile
-    twin: FoundFile | None  # the JPEG to read in place of a RAW
-    known: dict[bytes, frozenset[str] | None]  # images it may be, and what each lacks, if anything
+    twin: FoundFile | None  # a JPEG of the same name, to read in place of a RAW of the same shot
+    known: dict[bytes, Wanting | None]  # images that it may be, and what each lacks, if anything
 
 
 class Shard(NamedTuple):
     folder: Path
     spaces: list[tuple[SpacePlan, Recipe]]
     tasks: list[Task]
+    decoder: int = decode.VERSION
+
+
+class Facts(NamedTuple):
+    width: int
+    height: int
+    fingerprint: bytes
+    captured: str | None
+    levels: Floats | None
 
 
 @dataclass
@@ -36,7 +54,9 @@ class Page:
     digest: bytes | None = None
     problem: str | None = None
     may_pass: bool = False  # whether the next update should try again
-    facts: tuple[int, int, bytes, str | None] | None = None  # width, height, pixels, captured
+    unreachable: bool = False  # whether the file could not even be opened
+    paired: bool = False  # whether it was read from the twin
+    facts: Facts | None = None
     thumbnail: bytes = b""
     descriptions: dict[str, Description] = field(default_factory=dict)
 
@@ -44,6 +64,8 @@ class Page:
 def read_shard(shard: Shard) -> list[list[Page]]:
     """The pages of each task's file."""
     spaces = {plan.name: plan.build() for plan, _ in shard.spaces}
+    if shard.decoder != decode.VERSION:
+        raise StoreError("A worker has another version of imgrove, which reads files otherwise.")
     if stale := [plan.name for plan, recipe in shard.spaces if spaces[plan.name].recipe != recipe]:
         raise StoreError(f"A worker has another version of imgrove, with other {stale[0]} vectors.")
     # The pass of a model that gives sets also serves the spaces that need less of it.
@@ -54,10 +76,8 @@ def read_shard(shard: Shard) -> list[list[Page]]:
         for task, found in zip(shard.tasks, results, strict=True)
         for item in _decoded(shard.folder, task, frozenset(names), found)
     )
-    size, batching = (
-        batch_size(spaces.values()),
-        [n for n in names if isinstance(spaces[n], BatchSpace)],
-    )
+    size = batch_size(spaces.values())
+    batching = [name for name in names if isinstance(spaces[name], BatchSpace)]
     while held := list(islice(decoded, size)):
         for name in batching:
             if pictures := [picture for _, picture, wanted in held if name in wanted]:
@@ -72,24 +92,31 @@ def _decoded(
 ) -> Iterator[tuple[Page, Picture, frozenset[str]]]:
     """Adds each page to `found`, and yields those that need describing."""
     try:
-        source = read_file(folder / (task.twin or task.file).path)
-        numbers = pages(source)  # first, so that a file past the limits is refused at once
-        whole = digest(source)
-        for number in numbers:
-            found.append(page := Page(number, page_digest(whole, number)))
-            if (wanted := task.known.get(page_digest(whole, number), spaces)) is None:
-                continue
-            try:
-                picture = decode(source, page=number)
-            except UnreadableImageError as error:
-                problem = f"page {number + 1}: {error}" if len(numbers) > 1 else str(error)
-                found[-1] = Page(number, problem=problem, may_pass=problem == NEEDS_EXTRA)
-                continue
-            pixels = hashlib.sha256(b"%d %d " % picture.size + picture.pixels.tobytes()).digest()
-            page.facts = picture.width, picture.height, pixels[:16], picture.captured
-            page.thumbnail = thumbnail(picture)
-            yield page, picture, wanted
+        source, paired = read_file(folder / task.file.path), False
+        if task.twin and is_one_shot(folder / task.file.path, jpeg := folder / task.twin.path):
+            source, paired = read_file(jpeg), True
+        with decode.opened(source) as reader:
+            whole = digest(source)  # after that, so that a file past the limits is refused at once
+            for number in reader.pages:
+                identity = page_digest(whole, number)
+                found.append(page := Page(number, identity, paired=paired))
+                if (wanting := task.known.get(identity, Wanting(spaces, None))) is None:
+                    continue
+                try:
+                    picture = reader.picture(number, LEAST_SIDE)
+                except UnreadableImageError as error:
+                    problem = f"page {number + 1}: {error}" if reader.pages[1:] else str(error)
+                    found[-1] = Page(number, problem=problem, may_pass=problem == NEEDS_RAWPY)
+                    continue
+                page.facts, page.thumbnail = _facts_of(picture), decode.thumbnail(picture)
+                looks_the_same = wanting.fingerprint in (None, page.facts.fingerprint)
+                yield page, picture, wanting.spaces if looks_the_same else spaces
     except UnreadableImageError as error:
         found[:] = [Page(problem=str(error))]
     except OSError as error:
-        found[:] = [Page(problem=error.strerror or str(error), may_pass=True)]
+        found[:] = [Page(problem=error.strerror or str(error), may_pass=True, unreachable=True)]
+
+
+def _facts_of(picture: Picture) -> Facts:
+    levels = picture.depth.levels if picture.depth else None
+    return Facts(picture.width, picture.height, picture.fingerprint(), picture.shot.time, levels)

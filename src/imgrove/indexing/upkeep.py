@@ -1,4 +1,4 @@
-"""Moving a library's root, forgetting images, and checking a store."""
+"""Moving a library's root, and checking a store."""
 
 import zlib
 from pathlib import Path
@@ -19,24 +19,8 @@ def relocate(store: Store, root: Path) -> None:
         raise InputError(f"{root} holds none of the library's files, such as {example}.")
     with store.indexing():
         store.catalogue.set_facts(folder=str(root))
+        store.mark()
         store.catalogue.publish()
-
-
-def forget(store: Store, images: list[int] | None) -> int:
-    with store.indexing():
-        offline = {*store.catalogue.absent_images()}
-        if present := sorted({*(images or ())} - offline):
-            raise InputError(f"Image {present[0]} still has a file, and would only come back.")
-        chosen = sorted(
-            {*(offline if images is None else images)} - {*store.catalogue.forgotten_images()}
-        )
-        if chosen:
-            for name, recipe in store.catalogue.recipes().items():
-                store.space(name, recipe).erase(chosen)
-            store.thumbnails.erase(chosen)
-            store.catalogue.forget(chosen)
-            store.catalogue.set_facts(scan=None)
-    return len(chosen)
 
 
 def verify(store: Store) -> list[str]:
@@ -53,8 +37,9 @@ def verify(store: Store) -> list[str]:
         return faults
     with store.indexing():
         images, offline = store.catalogue.image_count(), store.catalogue.absent_images()
-        if store.thumbnails.drop_damaged():
-            faults.append("the thumbnails were damaged; an update makes them again")
+        store.thumbnails.drop_damaged()
+        if lacking := len(np.setdiff1d(np.flatnonzero(~store.thumbnails.done(images)), offline)):
+            faults.append(f"{lacking:,} thumbnails are damaged or missing; an update makes them")
         for name, recipe in store.catalogue.recipes().items():
             damaged = (cache := store.space(name, recipe)).drop_damaged(images)
             lacking = len(np.setdiff1d(np.flatnonzero(~cache.done(images)), offline))

@@ -3,6 +3,8 @@
 import os
 import warnings
 from collections.abc import Iterable, Sequence
+from numbers import Integral, Real
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +13,7 @@ import numpy as np
 from imgrove import checks
 from imgrove.clustering import DEFAULT_METHOD, grouping_method
 from imgrove.clustering.protocol import Collection
-from imgrove.duplicates import duplicate_groups
+from imgrove.duplicates.listing import duplicate_groups
 from imgrove.errors import InputError
 from imgrove.features import PART_SPACE
 from imgrove.grouping.creation import MAX_CLUSTERS, create
@@ -86,32 +88,29 @@ class Library(Exchanging):
         scope, default = self._scope(grouping, inside, outside, collapse, learned, where)
         names: Sequence[str | None] = [using] if isinstance(using, str) else using or [default]
         spaces = list(dict.fromkeys(self._contents.space_name(name) for name in names))
-        single = isinstance(like, str | os.PathLike) or not isinstance(like, Iterable)
-        single = single or (
-            isinstance(like, np.ndarray) and like.ndim == 1 and like.dtype.kind == "f"
-        )
-        examples = [] if like is None else [like] if single else list(like)
+        examples = _examples_in(like)
         return Search(scope, examples, text, spaces, method, seed, options)
 
     def duplicates(self) -> list[list[int]]:
-        """Groups of exact and near copies, the largest image of each first. Nothing is deleted.
+        """Groups of exact and near copies, the one to keep first. Nothing is deleted.
 
-        Exact copies share an id, so a group of one is an image with several `paths`.
+        Exact copies share an id, so a group of one is an image with several files.
         """
-        return duplicate_groups(self._contents)
+        return [[copy.image for copy in group] for group in duplicate_groups(self._contents)]
+
+    def duplicate_files(self) -> list[list[Path]]:
+        """The same groups as files. All but the first of each can go, and nothing is lost.
+
+        Unlike `paths`, it has no link to a file that is listed, and no RAW beside its JPEG.
+        """
+        groups = duplicate_groups(self._contents) if self.folder else []
+        return [[path for copy in group for path in copy.paths] for group in groups]
 
     def leaks(self, column: str = "split") -> "pd.DataFrame":
         """The files of each `group` of copies that has several values in a column."""
-        table, groups = self.table(), self.duplicates()
-        if column not in table:
-            raise InputError(f"There is no column {column!r}, only: {', '.join(table.columns)}.")
-        group_of = {image: group for group, images in enumerate(groups) for image in images}
-        table = table.assign(group=table["id"].map(group_of)).dropna(subset=["group", column])
-        table = table[table.groupby("group")[column].transform("nunique") > 1].astype(
-            {"group": int}
-        )
-        columns = [*dict.fromkeys(own for own in ("group", "path", "id", column) if own in table)]
-        return table.sort_values("group", kind="stable")[columns].reset_index(drop=True)
+        from imgrove.duplicates.leaks import leaks_of
+
+        return leaks_of(self._contents, column)
 
     def cluster(
         self,
@@ -131,10 +130,10 @@ class Library(Exchanging):
 
         There is one cluster for each of the `classes`, or for each label in `hints`: {id: name},
         "folders", a column, a table or a folder. Hints may be wrong, unless you `trust` them.
-        A grouping of the same name is replaced only if it has no corrections.
+        A grouping of the same name is replaced only if it has no corrections or imported labels.
         """
         options = {key: np.asarray(value).tolist() for key, value in options.items()}  # for JSON
-        self.check_cluster(k, method, name, seed, **options)
+        self.check_cluster(k, method, name, seed, hints=hints, **options)
         using, labels = self._contents.space_name(using), hints
         settings = {"method": method, "using": using, "seed": int(seed), "options": options}
         settings |= {} if where is None else {"where": storable(where)}
@@ -143,6 +142,8 @@ class Library(Exchanging):
 
             labels = hints if isinstance(hints, Labels) else self.read_labels(hints)
             settings |= {"trust": bool(trust), "imported": bool(labels.exported)}
+            settings |= {"hinted_by": labels.library_column}
+            settings |= {"follows": self.identity} if labels.library_column == "folders" else {}
             if labels.unmatched and labels is not hints:
                 example = labels.unmatched[0]
                 warnings.warn(
@@ -170,7 +171,14 @@ class Library(Exchanging):
         return resolve_name("imgrove.web.server:start")(self, name, port, browser, hosts)
 
     def check_cluster(
-        self, k: int | None, method: str, name: str, seed: int = 0, **options: Any
+        self,
+        k: int | None,
+        method: str,
+        name: str,
+        seed: int = 0,
+        *,
+        hints: Any = None,
+        **options: Any,
     ) -> None:
         """Raise now what `cluster` would raise for these arguments, rather than after indexing."""
         checks.whole_number(seed, "seed")
@@ -178,7 +186,8 @@ class Library(Exchanging):
             raise InputError(f"A grouping holds at most {MAX_CLUSTERS:,} clusters, not {k:,}.")
         checks.options(options, make := grouping_method(method), method)
         make(Collection(np.zeros((1, 1), np.float32)), seed=seed, **options)  # checks their values
-        self._store.journal.check_replaceable(checks.name(name, "A grouping's name"))
+        name = checks.name(name, "A grouping's name")
+        self._store.journal.check_replaceable(name, by_labels=hints is not None)
 
     def grouping(self, name: str = "default") -> Grouping:
         """Reopen a grouping, with all its corrections."""
@@ -210,3 +219,16 @@ class Library(Exchanging):
         return Scope(
             self._contents, state, inside, outside, collapse, learned, where
         ), grouping.using
+
+
+def _examples_in(like: Any) -> list[Any]:
+    """One example or several. Whole numbers are ids, so numbers with a float are a vector."""
+    if like is None:
+        return []
+    if isinstance(like, str | os.PathLike) or not isinstance(like, Iterable):
+        return [like]
+    items = list(like)
+    is_vector = all(isinstance(item, Real) for item in items) and not all(
+        isinstance(item, Integral) for item in items
+    )
+    return [items] if is_vector else items

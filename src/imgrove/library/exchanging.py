@@ -4,32 +4,60 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from math import isfinite
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Self
 
 from imgrove import checks
+from imgrove.contents import IMPORTED_SPACE
 from imgrove.errors import InputError, ModelUnavailableError
 from imgrove.features import SPACES
+from imgrove.features.protocol import Recipe
 from imgrove.files import PathLike, absolute
 from imgrove.grouping.restoring import Imported, import_backup
 from imgrove.library.indexed import IndexedImages
 from imgrove.store.backup import read_backup
+from imgrove.store.folder import IMPORTED, Store
+from imgrove.store.places import default_store, marked_folder
 
 if TYPE_CHECKING:
+    from imgrove.exchange.attachments import AddedTable
     from imgrove.exchange.importing import JoinReport
 
 MAX_MODEL_BYTES = 2 << 30
 
 
 class Exchanging(IndexedImages):
-    def add_table(self, source: Any, on: str | None = None, key: str | None = None) -> "JoinReport":
-        """Add columns from a CSV, Parquet file or data frame, joined by path.
+    def add_table(
+        self,
+        source: Any,
+        on: str | None = None,
+        key: str | None = None,
+        *,
+        name: str | None = None,
+        replace: bool = False,
+    ) -> "JoinReport":
+        """Add columns from a table's file or a data frame, joined by path.
 
         Or it joins `on` another column of the files, by its own column `key` or one of that name.
         A later table overrules an earlier one. Rows stay with their images when files move.
+        With `replace`, it takes the place of the tables of its `name`, by default its file's.
         """
-        from imgrove.exchange.importing import add_table
+        from imgrove.exchange.attachments import add_table
 
-        return add_table(self._contents, source, on, key)
+        return add_table(self._contents, source, on, key, name, replace)
+
+    def tables(self) -> "list[AddedTable]":
+        """The tables that were added, the earliest first."""
+        from imgrove.exchange.attachments import list_tables
+
+        return list_tables(self._contents)
+
+    def remove_table(self, name: str) -> None:
+        """Remove an added table, by its name or its id. A backup that holds it is kept."""
+        from imgrove.exchange.attachments import remove_table
+
+        remove_table(self._contents, name)
 
     def add_vectors(self, name: str, source: Any, paths: Any = None) -> "JoinReport":
         """Add a feature space from an array, .npy or Parquet, with the path of each row's file."""
@@ -45,8 +73,8 @@ class Exchanging(IndexedImages):
         model: PathLike,
         *,
         side: int | None = None,
-        mean: Sequence[float] | None = None,
-        std: Sequence[float] | None = None,
+        mean: float | Sequence[float] | None = None,
+        std: float | Sequence[float] | None = None,
     ) -> None:
         """Add a feature space from an ONNX image model, which `update` then runs.
 
@@ -57,9 +85,11 @@ class Exchanging(IndexedImages):
         name, path = self._new_space(name), absolute(model)
         if not path.is_file() or path.stat().st_size > MAX_MODEL_BYTES:
             raise InputError(f"{path} is no file of up to {MAX_MODEL_BYTES >> 30} GiB.")
-        mean, std = mean or IMAGENET_MEAN, std or IMAGENET_STD
-        if {len(mean), len(std)} - {1, 3} or min(std) <= 0:
-            raise InputError("mean and std take one number or three, and std is above 0.")
+        mean = _per_channel(IMAGENET_MEAN if mean is None else mean, "mean")
+        std = _per_channel(IMAGENET_STD if std is None else std, "std")
+        if min(std) <= 0:
+            raise InputError(f"std must be above 0, not {min(std):g}.")
+        side = side if side is None else checks.whole_number(side, "side", 1)
         recipe = OwnModel.of(graph := path.read_bytes(), side, mean, std).recipe
         if self._store.catalogue.recipes().get(name, recipe).imported:
             raise InputError(f"The library has imported vectors called {name!r}. Choose a name.")
@@ -79,7 +109,10 @@ class Exchanging(IndexedImages):
             raise InputError(f"Cannot write {target}: {error.strerror}.") from error
 
     def restore(self, source: PathLike) -> list[Imported]:
-        """Take in a backup, yours or a colleague's. Groupings that both worked on are merged."""
+        """Take in a backup, yours or a colleague's. Groupings that both worked on are merged.
+
+        The store's own before-import.imgrove takes the import that followed it back.
+        """
         backup = read_backup(absolute(source))
         needed = [own.settings["using"] for own in backup.groupings]
         missing = [name for name in needed if name in SPACES and name not in self.features]
@@ -91,9 +124,34 @@ class Exchanging(IndexedImages):
                 self.update([])
         return import_backup(self._contents, backup)
 
+    @classmethod
+    def recover(
+        cls, folder: PathLike | None, source: PathLike, store: PathLike | None = None
+    ) -> tuple[Self, list[Imported]]:
+        """Start a damaged store again from a backup. Returns the library, and what was restored.
+
+        The damaged database is kept in the store. With a `store`, `folder` may be None.
+        """
+        backup, root = read_backup(absolute(source)), None if folder is None else absolute(folder)
+        if not (path := absolute(store) if store else root and default_store(root)):
+            raise InputError("Give the folder of images, or the store.")
+        of_vectors = (path / IMPORTED).exists()
+        if not (of_vectors or ((root := root or marked_folder(path)) and root.is_dir())):
+            raise InputError(f"Give the folder of images of {path}, and mount its drive.")
+        renewed = Store.renewed(path)
+        # Its own backups go on belonging to it.
+        is_own = backup.library and renewed.backups.folder in absolute(source).parents
+        facts = {"identity": backup.library} if is_own else {}
+        if of_vectors:
+            width = renewed.load_imported().shape[1]
+            renewed.catalogue.set_recipe(IMPORTED_SPACE, Recipe(width, {}, {}))
+        renewed.claim(**facts, **({} if of_vectors else {"folder": str(root)}))
+        library = cls(renewed)
+        return library, library.restore(source)
+
     def export(
         self,
-        images: Iterable[int] | None,
+        ids: Iterable[int] | None,
         destination: PathLike,
         format: str | None = None,
         *,
@@ -107,10 +165,10 @@ class Exchanging(IndexedImages):
         from imgrove.metadata.columns import rows_of
 
         table, target = self.table(where), absolute(destination)
-        if images is not None:
-            if not (ids := checks.image_ids(images, len(self))):
+        if ids is not None:
+            if not (images := checks.image_ids(ids, len(self))):
                 raise InputError("There are no images to export.")
-            table = rows_of(table, ids)
+            table = rows_of(table, images)
         table = table[sorted(table.columns, key=lambda column: column != "path")]
         options: dict[str, Any] = {"using": using, "link": link, "originals": originals}
         return export_files(self._contents, table, target, format_of(target, format), **options)
@@ -121,3 +179,10 @@ class Exchanging(IndexedImages):
         if name in SPACES or not re.fullmatch(r"\w[\w.-]{0,59}", str(name)):
             raise InputError(f"{name!r} cannot name a feature space: it is taken, or not one word.")
         return name
+
+
+def _per_channel(value: Any, what: str) -> list[float]:
+    numbers = list(value) if isinstance(value, Iterable) else [value]
+    if len(numbers) not in (1, 3) or not all(isinstance(n, Real) and isfinite(n) for n in numbers):
+        raise InputError(f"{what} takes one number or three, not {value!r}.")
+    return list(map(float, numbers))

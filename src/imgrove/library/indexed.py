@@ -15,13 +15,15 @@ from imgrove.errors import InputError, StoreError
 from imgrove.features import DEFAULT_SPACE
 from imgrove.features.protocol import Lines, Recipe
 from imgrove.files import PathLike, absolute
+from imgrove.grouping.following import follow_folders
 from imgrove.images.decode import thumbnail
-from imgrove.indexing import upkeep
+from imgrove.indexing import forgetting, upkeep
 from imgrove.indexing.indexer import Indexer, Unreadable, UpdateReport, unreadable_files
 from imgrove.progress import Progress, ProgressLine
 from imgrove.queries import identify, outlines_of
 from imgrove.store.folder import Store
 from imgrove.store.places import default_store, holds_library, moved_from
+from imgrove.units import Units
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,12 +73,14 @@ class IndexedImages:
         return holds_library(default_store(absolute(folder)) if store is None else absolute(store))
 
     @classmethod
-    def from_vectors(cls, vectors: Any, store: PathLike | None = None) -> Self:
+    def from_vectors(cls, X: Any, store: PathLike | None = None) -> Self:
         """A library of an (n, d) array, compared by Euclidean distance. Ids are row numbers.
 
         Without a store the library is temporary, and a float32 array is used in place.
         """
-        array = checks.vectors(vectors)
+        array = checks.matrix(X)
+        if Units.of(array).origin is None:  # or else float32 would lose their differences
+            array = np.ascontiguousarray(array, np.float32)
         opened = Store(None if store is None else absolute(store))
         with opened.indexing():
             if opened.catalogue.facts():
@@ -102,12 +106,14 @@ class IndexedImages:
         progress: Progress | bool = True,
         executor: Executor | None = None,
         first: int = 0,
+        allow_empty: bool = False,
     ) -> UpdateReport:
         """Index what is new or changed. `features` adds feature spaces.
 
         `progress` is True for a line on stderr, False for none, or a function of (done, total).
         An `executor` reads the files in place of this process's threads. With `first`, files
         are read in random order, and so many can be used while the rest are still being read.
+        A folder that has lost all its images is taken for an unmounted drive, unless `allow_empty`.
         """
         if self.folder is None:
             raise InputError("This library was made from vectors, so it has no folder to index.")
@@ -126,11 +132,13 @@ class IndexedImages:
         if isinstance(progress, bool):
             progress = ProgressLine() if progress else lambda done, total: None
         with self._store.indexing():
-            report = Indexer(self._store, self.folder, spaces).run(progress, executor, first)
+            indexer = Indexer(self._store, self.folder, spaces, allow_empty)
+            report = indexer.run(progress, executor, first)
         if report.read and self._store.tables.added():
             from imgrove.metadata.columns import bind_tables
 
             bind_tables(self._contents)
+        follow_folders(self._contents)
         return report
 
     def relocate(self, folder: PathLike) -> None:
@@ -153,11 +161,10 @@ class IndexedImages:
             int
         )
 
-    def forget(self, images: Iterable[int] | None = None) -> int:
+    def forget(self, ids: Iterable[int] | None = None) -> int:
         """Erase these offline images, or all, for good. Returns how many."""
-        return upkeep.forget(
-            self._store, None if images is None else checks.image_ids(images, len(self))
-        )
+        images = None if ids is None else checks.image_ids(ids, len(self))
+        return forgetting.forget(self._store, images)
 
     def verify(self) -> list[str]:
         """Check the whole store, and return what is wrong. Damaged caches are dropped."""
@@ -232,4 +239,4 @@ class IndexedImages:
 
     def vectors(self, using: str | None = None) -> Floats:
         """(n, d), read-only, in the order of `ids`."""
-        return self._contents.collection(self._contents.space_name(using)).vectors
+        return self._contents.vectors(self._contents.space_name(using))

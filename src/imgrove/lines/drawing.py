@@ -5,7 +5,7 @@ import json
 
 from PIL import Image, ImageDraw
 
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 from imgrove.lines.skeleton import Skeleton
 
 COLOURS = ("#d62728", "#1f77b4", "#2ca02c", "#ff7f0e", "#9467bd", "#17becf")

@@ -8,7 +8,7 @@ from scipy.ndimage import binary_closing
 from scipy.spatial import KDTree
 
 from imgrove.arrays import Bools, Floats, Ints
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 from imgrove.lines.identification import identify_frames
 from imgrove.lines.ink import FAINT, centre_points, is_slender
 from imgrove.lines.joining import joins_of, splines_of

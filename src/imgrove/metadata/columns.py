@@ -1,7 +1,9 @@
 """A library's files as a data frame: what indexing found, and what the person's tables add."""
 
+import json
 import os
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -10,17 +12,20 @@ import pandas as pd
 from imgrove.contents import Contents
 from imgrove.errors import InputError
 from imgrove.metadata.binding import bound, rows_for
-from imgrove.metadata.joining import plain_key
+from imgrove.metadata.joining import NUMBER, plain_key
+from imgrove.metadata.splits import roles_of
 from imgrove.store.tables import StoredTable
 
-SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
-    ("val", "valid", "validation", "dev"), "validation"
-)
 TIMES = ("captured", "modified")
 OWN = (
     *("id", "path", "page", "folder", "file", "stem", "extension", "split"),
     *("size", "width", "height", "captured", "modified", "batch"),
 )
+GROUPING_COLUMNS = (
+    *("cluster", "name", "confirmed", "confidence", "junk"),
+    *("accepted", "original", "conflict", "lineage"),
+)
+SYMBOLS = {"%": "percent", "#": "number", "‰": "permille", "°": "degrees", "$": "dollars"}
 
 
 def files_table(contents: Contents) -> pd.DataFrame:
@@ -57,14 +62,14 @@ def own_columns(contents: Contents) -> pd.DataFrame:
     table = pd.DataFrame.from_records(rows, columns=names).astype({"id": int, "present": bool})
     paths = [os.fsdecode(row[0]) for row in rows]
     folders, files = [p.rpartition("/")[0] for p in paths], [p.rpartition("/")[2] for p in paths]
-    splits = {folder: _split_of(folder) for folder in set(folders)}
+    roles = roles_of(set(folders))
     texts: dict[str, list[Any]] = {
         "path": paths,
         "folder": folders,
         "file": files,
         "stem": [file.rpartition(".")[0] for file in files],
         "extension": [file.rpartition(".")[2].lower() for file in files],
-        "split": [splits[folder] for folder in folders],
+        "split": [roles[folder].split for folder in folders],
     }
     table = table.assign(
         **{name: as_column(values) for name, values in texts.items()},
@@ -88,20 +93,21 @@ def with_added(contents: Contents, tables: list[StoredTable]) -> pd.DataFrame:
         for name, values in added.columns.items()
         if name != added.key and any(isinstance(value, str) for value in values)
     }
+    columns = {name: table[name] for name in table}
     for added in tables:
-        rows = np.array(rows_for(added, table, edits), int)
+        keys = pd.DataFrame({name: columns[name] for name in ("id", added.key) if name in columns})
+        rows = np.array(rows_for(added, keys, edits), int)
         for name, values in added.columns.items():
-            if name != added.key:
-                column = (
-                    table[name].to_numpy(object, copy=True)
-                    if name in table
-                    else np.full(len(table), None)
-                )
-                if name in texts:
-                    values = [v if isinstance(v, str | None) else plain_key(v) for v in values]
-                column[rows >= 0] = np.array(values, object)[rows[rows >= 0]]
-                table[name] = as_column([None if pd.isna(v) else v for v in column])
-    return table
+            if name == added.key:
+                continue
+            cells = columns[name].to_numpy(object, copy=True) if name in columns else None
+            cells = np.full(len(table), None) if cells is None else cells
+            if name in texts:
+                values = [None if value is None else plain_key(value) for value in values]
+            cells[rows >= 0] = np.array(values, object)[rows[rows >= 0]]
+            cells[pd.isna(cells)] = None
+            columns[name] = as_column(cells.tolist())
+    return pd.DataFrame(columns)
 
 
 def as_column(values: list[Any]) -> pd.Series:
@@ -112,10 +118,21 @@ def as_column(values: list[Any]) -> pd.Series:
     return pd.Series(values, dtype=object)
 
 
+def as_numbers(column: pd.Series) -> pd.Series:
+    """Text such as 1.5 and 2.50 is kept as it was written, but counts as numbers where it must."""
+    if column.dtype.kind != "O":
+        return column
+    cells = (cell for cell in column if not pd.isna(cell))
+    is_numeric = all(isinstance(cell, str) and NUMBER.fullmatch(cell) for cell in cells)
+    return column.astype(float) if is_numeric else column
+
+
 def to_stored(table: pd.DataFrame) -> dict[str, list[Any]]:
-    """As JSON can hold it. Times become ISO text."""
+    """As JSON can hold it. Times become ISO text, and lists and records JSON."""
 
     def plain(value: Any) -> Any:
+        if isinstance(value, list | tuple | dict | np.ndarray):
+            return json.dumps(value, ensure_ascii=False, default=_as_json)
         if value is None or value is pd.NA or value is pd.NaT or value != value:
             return None
         return (
@@ -127,19 +144,39 @@ def to_stored(table: pd.DataFrame) -> dict[str, list[Any]]:
     return {str(name): list(map(plain, table[name].tolist())) for name in table.columns}
 
 
+def _as_json(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
 def from_stored(columns: dict[str, list[Any]]) -> pd.DataFrame:
     table = pd.DataFrame({name: as_column(values) for name, values in columns.items()})
     times = {name: pd.to_datetime(table[name], format="ISO8601") for name in TIMES if name in table}
     return table.assign(**times)
 
 
-def column_name(header: Any) -> str:
-    """As a filter spells it: in lower case, with _ between words."""
-    return re.sub(r"\W+", "_", str(header).strip().casefold()).strip("_")
+def column_name(header: Any, *, spelt: bool = False) -> str:
+    """As a filter spells it: in lower case, with _ between words.
+
+    Symbols are left out, unless they are all that there is, or are to be `spelt`.
+    """
+
+    def kept(character: str) -> str:
+        if character.isalnum() or character == "_" or unicodedata.category(character)[0] == "M":
+            return character
+        is_spelt = spelt and not character.isspace() and character not in "()[]"
+        return f" {SYMBOLS.get(character) or unicodedata.name(character, '')} " if is_spelt else " "
+
+    text = unicodedata.normalize("NFC", str(header).casefold())
+    name = re.sub(" +", "_", "".join(map(kept, text)).lower().replace("-", " ")).strip("_")
+    return name if name or spelt else column_name(header, spelt=True)
 
 
-def _split_of(folder: str) -> str | None:
-    return next((SPLITS[part] for part in folder.lower().split("/") if part in SPLITS), None)
+def column_in(table: pd.DataFrame, name: Any, advice: str = "") -> str:
+    """The table's own name for a column, which may be given as its header was."""
+    for spelling in (str(name).casefold(), column_name(name, spelt=True), column_name(name)):
+        if spelling in table:
+            return spelling
+    raise InputError(f"There is no column {name!r}{advice}. The columns: {', '.join(table)}.")
 
 
 def rows_of(table: pd.DataFrame, images: list[int]) -> pd.DataFrame:
@@ -150,7 +187,7 @@ def rows_of(table: pd.DataFrame, images: list[int]) -> pd.DataFrame:
 
 def sorted_images(contents: Contents, column: str) -> Any:
     """Every image that has a file, by that column. Those without a value come last."""
-    if column not in (table := files_table(contents)):
-        raise InputError(f"There is no column {column!r}, only: {', '.join(table.columns)}.")
-    ranks = pd.factorize(table[column].to_numpy(object), sort=True)[0]
+    table = files_table(contents)
+    values = as_numbers(table[column_in(table, column)])
+    ranks = pd.factorize(values.to_numpy(object), sort=True)[0]
     return pd.unique(table["id"].to_numpy()[np.argsort(ranks % (len(table) + 1), kind="stable")])

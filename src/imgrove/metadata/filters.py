@@ -1,8 +1,10 @@
 """`where=`: a condition on the columns of the files. It is parsed, and never run as code."""
 
 import ast
+import keyword
 import operator
 import re
+import unicodedata
 from collections.abc import Mapping
 from functools import reduce
 from typing import Any
@@ -12,7 +14,8 @@ import pandas as pd
 
 from imgrove.arrays import Bools
 from imgrove.errors import InputError
-from imgrove.metadata.joining import plain_key
+from imgrove.metadata.columns import as_numbers, column_in, column_name
+from imgrove.metadata.joining import NUMBER, plain_key
 
 MAX_LENGTH = 100_000
 COMPARISONS = {
@@ -28,6 +31,9 @@ OTHER_DATE = re.compile(r"\d{1,2}[./ -]\w{1,9}[./ -]\d{2,4}\b|\d{4}[./]\d\d?[./]
 DATE, TIME = re.compile(r"\d{4}(-\d\d){0,2}"), re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
 NUMERAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 EXAMPLE = """site == 'Bay 2' and depth >= 10 and extension in ['jpg', 'png']"""
+# Text in quotes, a column in backticks, or a word.
+TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`([^`]*)`|([^\s'"`<>=!(),\[\]{}]+)""")
+GRAMMAR = ("and", "or", "not", "in", "is", "None", "True", "False")
 
 
 def matching_files(table: pd.DataFrame, where: Any) -> Bools:
@@ -38,7 +44,7 @@ def matching_files(table: pd.DataFrame, where: Any) -> Bools:
     if not isinstance(where, str) or len(where) > MAX_LENGTH:
         raise InputError(f"A filter is a dictionary, or text of up to {MAX_LENGTH:,} characters.")
     try:
-        return _condition(table, ast.parse(where.strip(), mode="eval").body)
+        return _condition(table, _parsed(where))
     except InputError:
         raise
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
@@ -46,6 +52,28 @@ def matching_files(table: pd.DataFrame, where: Any) -> Bools:
         raise InputError(
             f"Cannot read the filter: {reason}. Write it like this: {EXAMPLE}"
         ) from error
+
+
+def _parsed(where: str) -> ast.expr:
+    """A column may have a name that Python's grammar does not allow, such as class or 16s."""
+    columns: dict[str, str] = {}
+
+    def stand_in(token: re.Match[str]) -> str:
+        quoted, word = token.groups()
+        if word and word not in GRAMMAR and not NUMBER.fullmatch(word):
+            is_awkward = keyword.iskeyword(word) or not (word.isidentifier() and word.isascii())
+            quoted = word if is_awkward and column_name(word) == word.casefold() else None
+        if quoted is None:
+            return token[0]
+        columns[name := f"__{len(columns)}"] = quoted
+        return f" {name} "
+
+    text = TOKEN.sub(stand_in, unicodedata.normalize("NFC", where))
+    tree = ast.parse(text.strip(), mode="eval").body
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            node.id = columns.get(node.id, node.id)
+    return tree
 
 
 def _condition(table: pd.DataFrame, node: ast.expr) -> Bools:
@@ -73,7 +101,8 @@ def _compare(left: Any, op: ast.cmpop, right: Any) -> Bools:
         raise ValueError
     if isinstance(op, ast.In | ast.NotIn):
         if column is right and isinstance(value, str):
-            found = np.array([isinstance(cell, str) and value in cell for cell in column], bool)
+            cells = _composed(column)
+            found = np.array([isinstance(cell, str) and value in cell for cell in cells], bool)
         elif column is left and isinstance(value, list | tuple | set):
             found = _among(column, [*value])
         else:
@@ -83,17 +112,22 @@ def _compare(left: Any, op: ast.cmpop, right: Any) -> Bools:
         return _among(column, [value]) ^ isinstance(op, ast.NotEq | ast.IsNot)
     if type(op) not in COMPARISONS or value is None:
         raise ValueError
+    is_on_the_left, column = column is left, _comparable(column, [value])
+    if isinstance(value, pd.Series):
+        value = _comparable(value, [column])
     known = column.notna() & (value.notna() if isinstance(value, pd.Series) else True)
     if isinstance(value, pd.Series):
         sides = column[known], value[known]
     else:
         sides = _by_date(column[known], value) or (column[known], _like(column, value))
     result = np.zeros(len(column), bool)
-    result[known] = COMPARISONS[type(op)](*(sides if column is left else sides[::-1]))
+    result[known] = COMPARISONS[type(op)](*(sides if is_on_the_left else sides[::-1]))
     return result
 
 
 def _among(column: pd.Series, values: list[Any]) -> Bools:
+    column = _comparable(column, values)
+    values = [unicodedata.normalize("NFC", v) if isinstance(v, str) else v for v in values]
     found, plain = column.isna() & any(value is None for value in values), []
     # Tables may disagree on a column's type, and then its numbers have become text.
     numerals = not all(isinstance(value, str | None) for value in values) and any(
@@ -105,6 +139,28 @@ def _among(column: pd.Series, values: list[Any]) -> Bools:
         elif value is not None:
             plain.append(plain_key(value) if numerals else _like(column, value))
     return (found | column.isin(plain)).to_numpy(bool)
+
+
+def _comparable(column: pd.Series, values: list[Any]) -> pd.Series:
+    """As numbers for numbers, and composed for text that has letters with two spellings."""
+    given = [value for value in values if value is not None]
+    if given and all(map(_is_numeric, given)):
+        return as_numbers(column)
+    is_plain = all(isinstance(value, str) and value.isascii() for value in given)
+    return column if is_plain else _composed(column)
+
+
+def _is_numeric(value: Any) -> bool:
+    if isinstance(value, pd.Series):
+        return as_numbers(value).dtype.kind in "iuf"
+    return isinstance(value, int | float | np.number)
+
+
+def _composed(column: pd.Series) -> pd.Series:
+    if column.dtype.kind != "O":
+        return column
+    cells = [unicodedata.normalize("NFC", c) if isinstance(c, str) else c for c in column]
+    return pd.Series(cells, column.index, object, column.name)
 
 
 def _by_date(column: pd.Series, value: Any) -> tuple[pd.Series, Any] | None:
@@ -147,9 +203,4 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _column(table: pd.DataFrame, name: Any) -> pd.Series:
-    if (key := str(name).casefold()) not in table:
-        raise InputError(
-            f"There is no column {name!r}; text goes in quotes. "
-            f"The columns: {', '.join(table.columns)}."
-        )
-    return table[key]
+    return table[column_in(table, name, "; text goes in quotes")]

@@ -1,8 +1,9 @@
 """Matches the rows of a table to files, by path or by another key, however they are spelt."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ PATH_HEADERS = (
     "image",
     "image_path",
 )
+FOLDER_HEADERS = ("relativepath", "relative_path", "directory", "dir", "folder", "subfolder")
+NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,14})?(\.\d+)?([eE][+-]?\d+)?(?<=\d)", re.ASCII)
 
 
 def valid_unicode(text: str) -> str:
@@ -47,6 +50,24 @@ def matching_rows(wanted: Sequence[Any], given: Sequence[Any], key: str) -> list
     paths = list(map(plain_path, wanted))
     place = {path: row for row, path in enumerate(resolved_paths(paths, given)) if path}
     return [place.get(path, -1) for path in paths]
+
+
+def row_paths(known: Sequence[str], columns: Mapping[str, list[Any]], key: str) -> list[Any]:
+    """The cells under `key`, after their folders if another column has those, as in Timelapse."""
+    names = columns[key]
+    for header in (header for header in FOLDER_HEADERS if header in columns):
+        paths = list(map(_in_folder, columns[header], names))
+        joined = [path for path, name in zip(paths, names, strict=True) if path != name]
+        if any(path and "/" in path for path in resolved_paths(known, joined)):
+            return paths
+    return names
+
+
+def _in_folder(folder: Any, name: Any) -> Any:
+    if not (folder and name) or "/" in plain_path(name):
+        return name
+    is_whole_path = plain_path(folder).rpartition("/")[2] == plain_path(name)
+    return folder if is_whole_path else f"{plain_key(folder)}/{name}"
 
 
 def resolved_paths(known: Sequence[str], given: Sequence[Any]) -> list[str | None]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,8 +15,11 @@ _REORDER = {"reassoc", "contract", "nsz"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, and keep the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_REORDER)(function))
+    """Compile on first use, and keep the machine code on disk if any of Numba's places takes it."""
+    compiled = numba.njit(nogil=True, fastmath=_REORDER)(function)
+    with suppress(RuntimeError):  # a read-only install, and no home to write to
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
@@ -29,10 +33,13 @@ class _Notice(event.Listener):
     given = False
 
     def on_start(self, compiling: Any) -> None:
-        own = compiling.data["dispatcher"].py_func.__module__.startswith("imgrove.")
+        dispatcher = compiling.data["dispatcher"]
+        own = dispatcher.py_func.__module__.startswith("imgrove.")
         if own and not self.given and sys.stderr and sys.stderr.isatty():
             self.given = True
-            print("Compiling for this machine. This happens once.", file=sys.stderr, flush=True)
+            is_kept = dispatcher.stats.cache_path is not None
+            advice = "This happens once." if is_kept else "To keep it, set NUMBA_CACHE_DIR."
+            print(f"Compiling for this machine. {advice}", file=sys.stderr, flush=True)
 
     def on_end(self, compiling: Any) -> None:
         pass

@@ -31,12 +31,18 @@ def _reduced(planes: Floats, side: int, edge: str = "nearest") -> Floats:
 
 
 @kernel
-def compare(coarse: Floats, middle: Floats, fine: Floats, tints: Floats, pairs: Ints) -> Floats:
-    """(pairs, 3) once aligned: the mismatch of edges overall and at its worst, and of colour."""
-    result = np.full((len(pairs), 3), np.inf, np.float32)
+def compare(
+    coarse: Floats, middle: Floats, fine: Floats, tints: Floats, pairs: Ints
+) -> tuple[Floats, Floats]:
+    """(pairs, 3) once aligned: the mismatch of edges overall and at its worst, and of colour.
+
+    And (pairs, 4) each warp, which takes a place in the first picture to the second: its shift
+    and its stretch about the centre, across and then down, as shares of the frame.
+    """
+    result, warps = np.full((len(pairs), 3), np.inf, np.float32), np.zeros((len(pairs), 4))
     for index in range(len(pairs)):
         a, b = pairs[index]
-        warp = np.zeros(4)  # shift and stretch across, then down, as shares of the frame
+        warp = warps[index]
         if _align(coarse[a], coarse[b], warp, 8) > 0.5:
             continue
         if _align(middle[a], middle[b], warp, 4) > 0.3:
@@ -48,7 +54,7 @@ def compare(coarse: Floats, middle: Floats, fine: Floats, tints: Floats, pairs: 
             gaps = np.abs(_warped(tints[b, channel], warp) - tints[a, channel])
             tint = max(tint, np.nanmean(gaps))
         result[index, 2] = tint
-    return result
+    return result, warps
 
 
 @kernel

@@ -9,7 +9,7 @@ from imgrove.arrays import Bools, Floats, Ints
 from imgrove.clustering.adaptive.codes import codes_of
 from imgrove.clustering.protocol import Collection, Likeness
 from imgrove.contents import Contents
-from imgrove.duplicates import redundant
+from imgrove.duplicates.groups import redundant
 from imgrove.errors import InputError
 from imgrove.features.protocol import Description, SetSpace
 from imgrove.grouping.state import State
@@ -83,8 +83,9 @@ def nearest(
         hidden = scope.hidden(own, collection)
 
     likeness = None if region else scope.likeness(collection)
+    units = contents.units(using)
     if measure is not None:
-        distances = dissimilarities(measure, given.vector, collection.vectors)
+        distances = dissimilarities(measure, units.undone(given.vector), contents.vectors(using))
         rows = smallest(np.where(hidden, np.inf, distances), k)
         hits, distances = _hits(rows, -distances[rows]), distances[rows]
     elif given.sets is not None and not likeness:
@@ -99,6 +100,7 @@ def nearest(
             rows, gaps = _by_likeness(collection, likeness, given, image, k, hidden)
         else:
             rows, gaps = collection.nearest(given.vector, k, hidden)
+            gaps = gaps if units.scale == 1 else gaps.astype(float) * units.scale**2
         hits, distances = _hits(rows, 1 - gaps / 2), np.sqrt(gaps)
     if radius is None:
         return hits

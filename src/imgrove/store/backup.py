@@ -2,11 +2,9 @@
 
 import base64
 import json
-import threading
 import zipfile
 import zlib
-from contextlib import closing, suppress
-from datetime import date
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,13 +13,12 @@ from imgrove.errors import InputError, StoreError
 from imgrove.files import replacing
 from imgrove.store.catalogue import Catalogue
 from imgrove.store.database import Database
-from imgrove.store.journal import Journal, Round
-from imgrove.store.migrations import LIBRARY
+from imgrove.store.journal import Journal, Round, holds_work
+from imgrove.store.places import workplace
 from imgrove.store.tables import StoredTable, Tables
 
-FORMAT, SUFFIX, DIGEST_BYTES = 1, ".imgrove", 32
+FORMAT, SUFFIX, DIGEST_BYTES = 2, ".imgrove", 32
 MAX_UNPACKED = 4 << 30
-DELAY_SECONDS, KEPT_DAYS = 300, 14
 
 
 class SavedGrouping(NamedTuple):
@@ -31,6 +28,14 @@ class SavedGrouping(NamedTuple):
     rounds: list[Round]
 
 
+class Intake(NamedTuple):
+    """What an import brought."""
+
+    rounds: Sequence[str]  # by uid
+    tables: Sequence[str]  # by name
+    replaced: Sequence[str]  # the uids of groupings that made way
+
+
 class Backup(NamedTuple):
     digests: list[bytes]  # by image id; none in a library of vectors
     aliases: list[tuple[bytes, int]]
@@ -38,28 +43,64 @@ class Backup(NamedTuple):
     tables: list[StoredTable]
     pixels: list[bytes | None]  # these two by image id as well
     batches: list[int]
+    library: str | None  # its identity; format 1 has neither this nor the next
+    workplace: str | None
+    before: Intake | None = None  # the import that followed, which this backup takes back
 
-
-def write_backup(database_path: Path, target: Path) -> None:
-    """Through a connection of its own, so that rounds go on meanwhile."""
-    with closing(Database(database_path, LIBRARY)) as database, database.reading():
-        catalogue, journal, groupings = Catalogue(database), Journal(database), []
+    @classmethod
+    def of(cls, database: Database) -> "Backup":
+        catalogue, journal = Catalogue(database), Journal(database)
+        groupings = []
         for name in journal.names():
             uid, settings = journal.find(name) or ("", {})
-            groupings.append([name, uid, settings, list(map(_packed, journal.read(uid)))])
-        aliases = [(digest.hex(), image) for digest, image in catalogue.aliases()]
-        work = {
-            "format": FORMAT,
-            "aliases": aliases,
-            "groupings": groupings,
-            "tables": Tables(database).all(),
-            "pixels": [own and own.hex() for own in catalogue.pixel_hashes()],
-            "batches": catalogue.batches(),
+            groupings.append(SavedGrouping(name, uid, settings, journal.read(uid)))
+        identity = catalogue.facts().get("identity", "")
+        return cls(
+            digests=catalogue.digests(),
+            aliases=catalogue.aliases(),
+            groupings=groupings,
+            tables=Tables(database).all(),
+            pixels=catalogue.pixel_hashes(),
+            batches=catalogue.batches(),
+            library=identity,
+            workplace=workplace(identity),
+        )
+
+    def is_from_elsewhere(self) -> bool:
+        """Whether another machine or account wrote it. Its authors are then other people."""
+        return self.library is not None and self.workplace != workplace(self.library)
+
+    def work(self) -> set[str]:
+        """The rounds and tables that could not be made again from the images."""
+        rounds = {
+            round_.uid
+            for saved in self.groupings
+            if holds_work(saved.settings, saved.rounds)
+            for round_ in saved.rounds
         }
-        digests = b"".join(catalogue.digests())
+        return rounds | {table.name for table in self.tables}
+
+
+def write_backup(backup: Backup, target: Path) -> None:
+    rounds = [round_ for saved in backup.groupings for round_ in saved.rounds]
+    work = {
+        "format": FORMAT,
+        "library": backup.library,
+        "workplace": backup.workplace,
+        "before": backup.before and backup.before._asdict(),
+        "aliases": [(digest.hex(), image) for digest, image in backup.aliases],
+        "groupings": [
+            (saved.name, saved.uid, saved.settings, list(map(_packed, saved.rounds)))
+            for saved in backup.groupings
+        ],
+        "received": [round_.uid for round_ in rounds if round_.received],
+        "tables": backup.tables,
+        "pixels": [pixels and pixels.hex() for pixels in backup.pixels],
+        "batches": backup.batches,
+    }
     with replacing(target) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr("work.json", json.dumps(work), zipfile.ZIP_DEFLATED)
-        archive.writestr("digests", digests)
+        archive.writestr("digests", b"".join(backup.digests))
 
 
 def read_backup(path: Path) -> Backup:
@@ -70,13 +111,20 @@ def read_backup(path: Path) -> Backup:
             work, digests = json.loads(archive.read("work.json")), archive.read("digests")
         if work["format"] > FORMAT:
             raise StoreError(f"{path} was written by a newer imgrove. Upgrade to read it.")
+        received = set(work.get("received", ()))
         return Backup(
-            [digests[i : i + DIGEST_BYTES] for i in range(0, len(digests), DIGEST_BYTES)],
-            [(bytes.fromhex(digest), image) for digest, image in work["aliases"]],
-            [SavedGrouping(a, b, c, list(map(_unpacked, d))) for a, b, c, d in work["groupings"]],
-            [StoredTable(*table) for table in work["tables"]],
-            [bytes.fromhex(own) if own else None for own in work["pixels"]],
-            work["batches"],
+            digests=[digests[i : i + DIGEST_BYTES] for i in range(0, len(digests), DIGEST_BYTES)],
+            aliases=[(bytes.fromhex(digest), image) for digest, image in work["aliases"]],
+            groupings=[
+                SavedGrouping(name, uid, settings, [_unpacked(row, received) for row in rounds])
+                for name, uid, settings, rounds in work["groupings"]
+            ],
+            tables=[StoredTable(*table) for table in work["tables"]],
+            pixels=[bytes.fromhex(pixels) if pixels else None for pixels in work["pixels"]],
+            batches=work["batches"],
+            library=work.get("library"),
+            workplace=work.get("workplace"),
+            before=Intake(**work["before"]) if work.get("before") else None,
         )
     except (OSError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError) as error:
         reason = getattr(error, "strerror", None) or "it is damaged, or no backup of imgrove's"
@@ -89,35 +137,7 @@ def _packed(round_: Round) -> list[Any]:
     return [stamp, round_.details(), round_.decisions.records, moves]
 
 
-def _unpacked(packed: list[Any]) -> Round:
+def _unpacked(packed: list[Any], received: set[str]) -> Round:
     stamp, details, records, (images, moves) = packed
-    return Round.of(stamp, details, records, Moves(images, base64.b64decode(moves)))
-
-
-class AutomaticBackups:
-    """Writes the day's file some minutes after a change, and when the store closes."""
-
-    def __init__(self, database_path: Path) -> None:
-        self._database_path, self.folder = database_path, database_path.parent / "backups"
-        self._timer: threading.Timer | None = None
-
-    def notice_change(self) -> None:
-        if not self._timer:
-            self._timer = threading.Timer(DELAY_SECONDS, self.flush)
-            self._timer.daemon = True
-            self._timer.start()
-
-    def flush(self) -> None:
-        if timer := self._timer:
-            self._timer = None
-            timer.cancel()
-            # The journal itself is safe, and reports a full disk.
-            with suppress(OSError, StoreError):
-                self.write(date.today().isoformat())
-                for old in sorted(self.folder.glob(f"????-??-??{SUFFIX}"))[:-KEPT_DAYS]:
-                    old.unlink()
-
-    def write(self, name: str) -> None:
-        if self._database_path.exists():
-            self.folder.mkdir(exist_ok=True)
-            write_backup(self._database_path, self.folder / (name + SUFFIX))
+    round_ = Round.of(stamp, details, records, Moves(images, base64.b64decode(moves)))
+    return round_._replace(received=round_.uid in received)

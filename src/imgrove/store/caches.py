@@ -3,7 +3,6 @@
 import hashlib
 import json
 import mmap
-import os
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -15,7 +14,7 @@ import numpy as np
 
 from imgrove.arrays import Bools, Floats
 from imgrove.features.protocol import Description, Recipe
-from imgrove.files import replacing
+from imgrove.files import replacing, save_to_disk
 
 
 class RowFile:
@@ -41,8 +40,7 @@ class RowFile:
                     file.seek(row * self._row_bytes)
                 file.write(content)
                 following = row + 1
-            file.flush()
-            os.fsync(file.fileno())
+            save_to_disk(file)
         return packed
 
     def read(self, rows: int) -> Floats:
@@ -61,20 +59,20 @@ class SpaceCache:
 
     def __init__(self, parent: Path, name: str, recipe: Recipe) -> None:
         fingerprint = hashlib.sha256(json.dumps(recipe[:3], sort_keys=True).encode()).hexdigest()
-        self._folder = parent / f"{name}-{fingerprint[:12]}"
-        self._folder.mkdir(parents=True, exist_ok=True)
-        self.vectors = RowFile(self._folder / "vectors.f32", "<f4", recipe.width)
+        self.folder = parent / f"{name}-{fingerprint[:12]}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.vectors = RowFile(self.folder / "vectors.f32", "<f4", recipe.width)
         self.details = {
-            detail: RowFile(self._folder / f"{detail}.f16", "<f2", width)
+            detail: RowFile(self.folder / f"{detail}.f16", "<f2", width)
             for detail, width in recipe.details.items()
         }
         self.sets = (
-            RowFile(self._folder / "sets.u8", "u1", recipe.set_bytes) if recipe.set_bytes else None
+            RowFile(self.folder / "sets.u8", "u1", recipe.set_bytes) if recipe.set_bytes else None
         )
         self._files = [self.vectors, *self.details.values()]
         self._files += [] if self.sets is None else [self.sets]
-        self._sums = RowFile(self._folder / "checksums.u32", "<u4", 1)
-        self._done = RowFile(self._folder / "done.u8", "u1", 1)
+        self._sums = RowFile(self.folder / "checksums.u32", "<u4", 1)
+        self._done = RowFile(self.folder / "done.u8", "u1", 1)
 
     def done(self, images: int) -> Bools:
         """(images,) whether each image has been described."""
@@ -100,7 +98,7 @@ class SpaceCache:
 
     def erase(self, images: list[int]) -> None:
         self._done.write(dict.fromkeys(images, 0))
-        for file in self._files:
+        for file in (*self._files, self._sums):
             file.write({image: np.zeros(file.width) for image in images if image < len(file)})
         self._done.write({})
         self.forget_derived()
@@ -123,13 +121,13 @@ class SpaceCache:
         return len(damaged)
 
     def forget_derived(self) -> None:
-        for path in self._folder.glob("*.npz"):
+        for path in self.folder.glob("*.npz"):
             path.unlink(missing_ok=True)
 
     def load_derived(self, name: str) -> dict[str, np.ndarray] | None:
         """Arrays computed from the vectors, or None if they are missing or damaged."""
         try:
-            with open(self._folder / f"{name}.npz", "rb") as file, np.load(file) as saved:
+            with open(self.folder / f"{name}.npz", "rb") as file, np.load(file) as saved:
                 return dict(saved)
         except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError):
             return None
@@ -137,10 +135,10 @@ class SpaceCache:
     def save_derived(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
         """On a full disk it is simply made again. A name "subset-ID.x" ends the last subset's x."""
         for stale in (
-            self._folder.glob(f"subset-*.{name.partition('.')[2]}.npz") if "." in name else ()
+            self.folder.glob(f"subset-*.{name.partition('.')[2]}.npz") if "." in name else ()
         ):
             stale.unlink(missing_ok=True)
-        with suppress(OSError), replacing(self._folder / f"{name}.npz") as file:
+        with suppress(OSError), replacing(self.folder / f"{name}.npz") as file:
             np.savez(file, allow_pickle=False, **arrays)
 
     def unload(self, arrays: list[Floats]) -> None:

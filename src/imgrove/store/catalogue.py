@@ -2,10 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from imgrove.arrays import Floats
 from imgrove.features.protocol import Recipe
 from imgrove.store.database import Database
 
@@ -22,7 +26,16 @@ class FileRow(NamedTuple):
     problem: str | None
     present: bool = True
     page: int = 0
-    twin: int = 0  # for a RAW file, when the JPEG that stands for it was modified
+    twin: int = 0  # for a RAW file, when the JPEG of the same name was modified
+    paired: bool = False  # whether that JPEG is of the same shot, and so stands for it
+
+    def is_unchanged(self, folder: Path) -> bool:
+        """Whether the file is there now, with the size and time that it was indexed with."""
+        try:
+            status = (folder / self.path).stat()
+        except OSError:
+            return False
+        return (status.st_size, status.st_mtime_ns) == (self.size, self.modified)
 
 
 class ImageRow(NamedTuple):
@@ -33,6 +46,8 @@ class ImageRow(NamedTuple):
     pixels: bytes | None = None  # a hash of the decoded picture
     captured: str | None = None
     batch: int = 1  # the update that added it
+    levels: bytes | None = None  # a deep picture's, as 3 x 2 float32
+    decoder: int = 1  # the version that read it
 
 
 class Catalogue:
@@ -57,7 +72,7 @@ class Catalogue:
 
     def publish(self) -> None:
         """Make every open library take in what has changed."""
-        self._database.query(
+        self._database.write(
             "INSERT INTO facts VALUES ('revision', 1) ON CONFLICT DO UPDATE SET value = value + 1"
         )
 
@@ -67,7 +82,7 @@ class Catalogue:
         return {name: Recipe(**json.loads(recipe)) for name, recipe in rows}
 
     def set_recipe(self, name: str, recipe: Recipe) -> None:
-        self._database.query(
+        self._database.write(
             "INSERT INTO spaces VALUES (?, ?) ON CONFLICT DO UPDATE SET recipe = excluded.recipe",
             name,
             json.dumps(recipe._asdict()),
@@ -110,6 +125,15 @@ class Catalogue:
     def pixel_hashes(self) -> list[bytes | None]:
         return self._column("SELECT pixels FROM images ORDER BY id")
 
+    def outdated_images(self, decoder: int) -> dict[int, bytes]:
+        """Those that an older decoder read, and their pixel hashes."""
+        rows = self._database.query("SELECT id, pixels FROM images WHERE decoder < ?", decoder)
+        return {image: pixels or b"" for image, pixels in rows}
+
+    def deep_levels(self) -> dict[int, Floats]:
+        rows = self._database.query("SELECT id, levels FROM images WHERE levels IS NOT NULL")
+        return {image: np.frombuffer(levels, "<f4").reshape(3, 2) for image, levels in rows}
+
     def batches(self) -> list[int]:
         return self._column("SELECT batch FROM images ORDER BY id")
 
@@ -141,7 +165,7 @@ class Catalogue:
     def repeated_images(self) -> list[int]:
         """Images that have more than one file. A RAW beside its JPEG is no copy."""
         return self._column(
-            "SELECT image FROM files WHERE present AND NOT twin "
+            "SELECT image FROM files WHERE present AND NOT paired "
             "GROUP BY image HAVING count(image) > 1"
         )
 
@@ -156,7 +180,11 @@ class Catalogue:
         return self._files("image IS NULL AND present")
 
     def files_of(self, image: int) -> list[FileRow]:
-        return sorted(self._files("image = ? AND present", image), key=lambda file: file.twin != 0)
+        return sorted(self._files("image = ? AND present", image), key=lambda file: file.paired)
+
+    def paged_paths(self) -> set[str]:
+        """Files that hold several images."""
+        return set(map(os.fsdecode, self._column("SELECT DISTINCT path FROM files WHERE page")))
 
     def sample_of_files(self, count: int) -> list[FileRow]:
         """Evenly spread, whether or not they were there at the last update."""
@@ -176,44 +204,54 @@ class Catalogue:
 
     def put_image(self, row: ImageRow) -> None:
         """A known image keeps its digest and batch, and gains this digest as an alias."""
-        self._database.query(
-            "INSERT INTO images VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) "
-            "DO UPDATE SET width = ?3, height = ?4, pixels = ?5, captured = ?6",
+        self._database.write(
+            "INSERT INTO images VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO "
+            "UPDATE SET width = ?3, height = ?4, pixels = ?5, captured = ?6, levels = ?8, "
+            "decoder = ?9",
             *row,
         )
         if self.image_with(row.digest) is None:
-            self._database.query("INSERT INTO aliases VALUES (?, ?)", row.digest, row.id)
+            self._database.write("INSERT INTO aliases VALUES (?, ?)", row.digest, row.id)
 
     def put_edit(self, old: int, new: int) -> None:
-        self._database.query("INSERT OR REPLACE INTO edits VALUES (?, ?)", new, old)
+        self._database.write("INSERT OR REPLACE INTO edits VALUES (?, ?)", new, old)
 
     def drop_edit(self, new: int) -> None:
-        self._database.query("DELETE FROM edits WHERE new = ?", new)
+        self._database.write("DELETE FROM edits WHERE new = ?", new)
 
     def put_files(self, files: list[FileRow]) -> None:
         """These rows replace all the pages of their paths."""
         rows = [(os.fsencode(file.path), *file[1:]) for file in files]
         with self.transaction():
             self._database.write_many("DELETE FROM files WHERE path = ?", [row[:1] for row in rows])
-            self._database.write_many("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            self._database.write_many("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def retry_unreadable_files(self) -> None:
+        self._database.write("UPDATE files SET size = -1, modified = -1 WHERE image IS NULL")
 
     def set_present(self, paths: Iterable[str], present: bool) -> None:
         rows = ((present, os.fsencode(path)) for path in paths)
         self._database.write_many("UPDATE files SET present = ? WHERE path = ?", rows)
 
-    def forget(self, images: list[int]) -> None:
-        """Only the ids stay, so that no other image's changes."""
+    def forget(self, stand_ins: Mapping[int, bytes]) -> None:
+        """Only the ids stay, so that no other image's changes, each with a digest of nothing."""
         with self.transaction():
             for sql in (
                 "DELETE FROM files WHERE image = ?",
                 "DELETE FROM aliases WHERE image = ?",
                 "DELETE FROM edits WHERE ? IN (old, new)",
-                "UPDATE images SET digest = randomblob(32), pixels = NULL, captured = NULL "
-                "WHERE id = ?",
                 "INSERT OR IGNORE INTO forgotten VALUES (?)",
             ):
-                self._database.write_many(sql, [(image,) for image in images])
+                self._database.write_many(sql, [(image,) for image in stand_ins])
+            self._database.write_many(
+                "UPDATE images SET digest = ?2, width = 0, height = 0, pixels = NULL, "
+                "captured = NULL, levels = NULL WHERE id = ?1",
+                stand_ins.items(),
+            )
             self.publish()
+
+    def forget_missing_unreadable_files(self) -> None:
+        self._database.write("DELETE FROM files WHERE image IS NULL AND NOT present")
 
     def _files(self, condition: str, *values: Any) -> list[FileRow]:
         sql = f"SELECT * FROM files WHERE {condition} ORDER BY path, page"

@@ -7,20 +7,33 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from imgrove.errors import DamagedStoreError, DiskError, StoreError
 
 Migration = Sequence[str]  # statements; the nth migration brings a file to version n
 DISK_ADVICE = "Is the disk full? All that was saved is intact, and you can carry on afterwards."
+WAIT_SECONDS = 60
+PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "fullfsync = ON",  # on macOS, a plain fsync does not reach the disk
+    "checkpoint_fullfsync = ON",
+    "secure_delete = ON",
+    "foreign_keys = ON",
+)
 
 
 class Database:
     """One connection, shared between threads. A commit is on disk when it returns."""
 
-    def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
-        self._path, self._lock = path, threading.RLock()
+    def __init__(self, path: Path, migrations: Sequence[Migration], advice: str = "") -> None:
+        """`advice` is what to do if it turns out to be damaged."""
+        self._path, self._advice, self._lock = path, advice, threading.RLock()
+        self._writer = FileLock(path.with_suffix(".lock"), thread_local=False)
         with self._guard():
             self._connection = sqlite3.connect(
-                path, timeout=60, isolation_level=None, check_same_thread=False
+                path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
         try:
             self._migrate(migrations)
@@ -35,7 +48,7 @@ class Database:
                 f"{self._path} has format {version}, and this imgrove reads up to "
                 f"{len(migrations)}. Upgrade imgrove to open it."
             )
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        for pragma in PRAGMAS:
             self.query(f"PRAGMA {pragma}")
         if version < len(migrations):
             with self.transaction():
@@ -45,8 +58,13 @@ class Database:
                 self.query(f"PRAGMA user_version = {len(migrations)}")
 
     def query(self, sql: str, *values: Any) -> list[Any]:
+        """Outside a transaction, only for reading."""
         with self._guard():
             return self._connection.execute(sql, values).fetchall()
+
+    def write(self, sql: str, *values: Any) -> None:
+        with self.transaction():
+            self._connection.execute(sql, values)
 
     def write_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         with self.transaction():
@@ -59,8 +77,8 @@ class Database:
             if self._connection.in_transaction:
                 yield
                 return
-            self._connection.execute("BEGIN IMMEDIATE")
-            with self._connection:
+            with self._alone(), self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
                 yield
 
     @contextmanager
@@ -76,11 +94,41 @@ class Database:
             f"a broken link in {row[0]}" for row in self.query("PRAGMA foreign_key_check")
         ]
 
+    def scrub(self) -> None:
+        """Leave no trace of deleted rows, in the file's free space or in its log."""
+        with self._guard(), self._alone():
+            self._connection.execute("VACUUM")
+            ((is_busy, *_),) = self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        if is_busy:
+            raise StoreError(
+                f"Another program keeps reading {self._path}. Close it, and try again."
+            )
+
     def close(self) -> None:
         self._connection.close()
 
     def _version(self) -> int:
         return int(self.query("PRAGMA user_version")[0][0])
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """For every commit, and so for the checkpoint that may follow it.
+
+        SQLite up to 3.51.2 can lose a commit that resets the log just as another connection
+        starts a checkpoint: https://sqlite.org/wal.html#walresetbug.
+        """
+        try:
+            self._writer.acquire(timeout=WAIT_SECONDS, poll_interval=0.002)
+        except Timeout:
+            raise StoreError(
+                f"Cannot use {self._path}: another process is writing to it."
+            ) from None
+        except OSError as error:
+            raise DiskError(f"Cannot write to {self._path}: {error}. {DISK_ADVICE}") from error
+        try:
+            yield
+        finally:
+            self._writer.release()
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -90,10 +138,8 @@ class Database:
             except sqlite3.Error as error:
                 name = getattr(error, "sqlite_errorname", "")
                 if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                    raise DamagedStoreError(
-                        f"{self._path} is damaged: {error}. Index into a new store, and import "
-                        f"the latest file in {self._path.parent / 'backups'}."
-                    ) from error
+                    message = f"{self._path} is damaged: {error}. {self._advice}"
+                    raise DamagedStoreError(message.strip()) from error
                 if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
                     raise DiskError(f"Cannot use {self._path}: {error}. {DISK_ADVICE}") from error
                 raise StoreError(f"Cannot use {self._path}: {error}.") from error

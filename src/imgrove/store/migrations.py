@@ -72,6 +72,15 @@ LIBRARY = [
         "DROP TABLE whole_files",
         "CREATE INDEX files_by_image ON files (image, present)",
     ),
+    (
+        "ALTER TABLE images ADD levels BLOB",
+        "CREATE INDEX deep_images ON images (id) WHERE levels IS NOT NULL",
+        "ALTER TABLE images ADD decoder INTEGER NOT NULL DEFAULT 1",
+        "CREATE INDEX images_by_decoder ON images (decoder)",
+        "ALTER TABLE files ADD paired INTEGER NOT NULL DEFAULT 0",
+        "UPDATE files SET paired = 1 WHERE twin",
+        "ALTER TABLE rounds ADD received INTEGER NOT NULL DEFAULT 0",
+    ),
 ]
 
 THUMBNAILS = [

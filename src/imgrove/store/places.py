@@ -1,21 +1,25 @@
-"""Where stores are kept, and where they must not be."""
+"""Where stores are kept, where they must not be, and what to do when one has lost its database."""
 
 import hashlib
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
+from shlex import join
 
 import platformdirs
 import psutil
 
-from imgrove.errors import StoreError
+from imgrove.errors import DamagedStoreError, StoreError
+from imgrove.images.scan import STORE_MARKER
 from imgrove.store.catalogue import Catalogue
 from imgrove.store.database import Database
 from imgrove.store.migrations import LIBRARY
 
-DATABASE = "library.sqlite"
+DATABASE, BACKUPS = "library.sqlite", "backups"
+LEAST_DATABASE_BYTES = 512  # SQLite takes less than a page for a new database
 NETWORK_SYSTEMS = frozenset(
     {"afpfs", "afs", "beegfs", "ceph", "cifs", "davfs", "gpfs", "lustre", "nfs", "nfs4", "smb3"}
     | {"smbfs", "webdav", "fuse.gcsfuse", "fuse.glusterfs", "fuse.gvfsd-fuse", "fuse.rclone"}
@@ -28,20 +32,41 @@ def data_home() -> Path:
     return Path(os.environ.get("IMGROVE_HOME") or platformdirs.user_data_dir("imgrove", False))
 
 
+def workplace(library: str) -> str:
+    """The same for one account on one machine, and of no use for telling which."""
+    text = "\0".join([library, socket.gethostname(), str(data_home())])
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
 def holds_library(path: Path) -> bool:
-    return (path / DATABASE).is_file()
+    """Also one whose database is lost, so that no new library starts over its backups."""
+    return (path / DATABASE).is_file() or _was_used(path)
+
+
+def open_database(store: Path) -> Database:
+    path, advice = store / DATABASE, _recovery_advice(store)
+    if _was_used(store) and not (path.is_file() and path.stat().st_size >= LEAST_DATABASE_BYTES):
+        state = "damaged: it has been cut short" if path.exists() else "missing"
+        raise DamagedStoreError(f"{path} is {state}. {advice}")
+    return Database(path, LIBRARY, advice)
+
+
+def marked_folder(store: Path) -> Path | None:
+    """The folder that a store serves, as it is noted outside the database."""
+    with suppress(OSError):
+        if name := (store / STORE_MARKER).read_bytes():
+            return Path(os.fsdecode(name))
+    return None
 
 
 def default_store(folder: Path) -> Path:
     """The store that serves this folder, or else a place for one. A store keeps its first name."""
     fingerprint = hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]
     usual = data_home() / "libraries" / f"{folder.name[:40]}-{fingerprint}"
-    if holds_library(usual):
-        with closing(Database(usual / DATABASE, LIBRARY)) as database:
-            if Catalogue(database).facts().get("folder") in (None, str(folder)):
-                return usual
-    for store, _, root in _libraries():
-        if root == folder:
+    if holds_library(usual) and _folder_of(usual) in (None, folder):
+        return usual
+    for store in _stores():
+        if _folder_of(store) == folder:
             return store
     names = (
         usual.with_name(f"{usual.name}-{number}") if number > 1 else usual for number in count(1)
@@ -51,7 +76,7 @@ def default_store(folder: Path) -> Path:
 
 def moved_from(folder: Path) -> Path | None:
     """The root of a library that has lost its files, if this folder holds them."""
-    for _, catalogue, root in _libraries():
+    for catalogue, root in _libraries():
         if share_found(catalogue, folder) > 0.5 > share_found(catalogue, root):
             return root
     return None
@@ -80,8 +105,34 @@ def check_local(path: Path) -> None:
         )
 
 
-def _libraries() -> Iterator[tuple[Path, Catalogue, Path]]:
-    for path in sorted((data_home() / "libraries").glob(f"*/{DATABASE}")):
-        with suppress(StoreError), closing(Database(path, LIBRARY)) as database:
+def _was_used(store: Path) -> bool:
+    return (store / STORE_MARKER).exists() or any(store.glob(f"{BACKUPS}/*.imgrove"))
+
+
+def _recovery_advice(store: Path) -> str:
+    days = sorted(store.glob(f"{BACKUPS}/????-??-??.imgrove"))
+    if not (backups := days or sorted(store.glob(f"{BACKUPS}/*.imgrove"))):
+        return f"It has no backups. Import one of your own, or delete {store} to start afresh."
+    folder = marked_folder(store)
+    words = ["imgrove", "import", *([str(folder)] if folder else []), str(backups[-1])]
+    return f"To go on from its latest backup, run: {join([*words, '--store', str(store)])}"
+
+
+def _folder_of(store: Path) -> Path | None:
+    try:
+        with closing(open_database(store)) as database:
+            name = Catalogue(database).facts().get("folder")
+    except StoreError:  # opening it will say why
+        return marked_folder(store)
+    return Path(name) if name else None
+
+
+def _stores() -> list[Path]:
+    return sorted(filter(holds_library, (data_home() / "libraries").glob("*")))
+
+
+def _libraries() -> Iterator[tuple[Catalogue, Path]]:
+    for store in _stores():
+        with suppress(StoreError), closing(open_database(store)) as database:
             if root := (catalogue := Catalogue(database)).facts().get("folder"):
-                yield path.parent, catalogue, Path(root)
+                yield catalogue, Path(root)

@@ -16,6 +16,7 @@ class StoredTable(NamedTuple):
     columns: dict[str, list[Any]]
     bound: Sequence[tuple[int, int, str]] = ()  # (image, its row, the key that its file had then)
     time: float = 0  # a later table overrules an earlier one, in whichever library it was added
+    title: str = ""  # what the person calls it: the name of its file
 
 
 class Tables:
@@ -24,7 +25,10 @@ class Tables:
 
     def put(self, table: StoredTable) -> None:
         content = zlib.compress(json.dumps(table[2:]).encode(), 1)
-        self._database.query("INSERT OR REPLACE INTO tables VALUES (?, ?, ?)", *table[:2], content)
+        self._database.write("INSERT OR REPLACE INTO tables VALUES (?, ?, ?)", *table[:2], content)
+
+    def remove(self, name: str) -> None:
+        self._database.write("DELETE FROM tables WHERE name = ?", name)
 
     def all(self) -> list[StoredTable]:
         return self._read("1")

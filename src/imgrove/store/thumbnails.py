@@ -47,16 +47,22 @@ class Thumbnails:
             self.write(jpegs)
 
     def erase(self, images: list[int]) -> None:
-        self._query("PRAGMA secure_delete = ON")
         self._database.write_many("DELETE FROM thumbnails WHERE image = ?", [(i,) for i in images])
 
-    def drop_damaged(self) -> bool:
+    def scrub(self) -> None:
+        self._database.scrub()
+
+    def drop_damaged(self) -> None:
+        """The whole file, or the rows that do not start and end as a JPEG does."""
         with suppress(DamagedStoreError):
             if not self._database.faults():
-                return False
+                self._database.write(
+                    "DELETE FROM thumbnails "
+                    "WHERE substr(jpeg, 1, 2) != x'ffd8' OR substr(jpeg, -2) != x'ffd9'"
+                )
+                return
         self.close()
         self._start_afresh()
-        return True
 
     def close(self) -> None:
         self._database.close()

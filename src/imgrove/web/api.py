@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -15,11 +16,19 @@ from imgrove.web.work import Work
 REMEMBERED_ROUNDS = 1000
 # The page sends a round again after the last of these.
 STATUSES: dict[type, int] = {StoreError: 409, DamagedStoreError: 409, DiskError: 507}
+# FastAPI would send each address, secret and all, to any collector that the environment names.
+NO_TELEMETRY: Any = dict.fromkeys(
+    ("tracing", "metrics", "logs", "operation_spans", "auto_configure"), False
+)
 
 
 def create_api(library: Library, work: Work) -> FastAPI:
     api = FastAPI(
-        title="imgrove", docs_url=None, redoc_url=None, default_response_class=EscapedJSON
+        title="imgrove",
+        docs_url=None,
+        redoc_url=None,
+        default_response_class=EscapedJSON,
+        telemetry=NO_TELEMETRY,
     )
     api.state.library, api.state.groupings, api.state.lock = library, {}, asyncio.Lock()
     api.state.searches, api.state.work, api.state.rounds = {}, work, deque(maxlen=REMEMBERED_ROUNDS)

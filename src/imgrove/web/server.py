@@ -7,29 +7,46 @@ import threading
 import webbrowser
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 
 from imgrove.errors import InputError
+from imgrove.files import PathLike
 from imgrove.library import Library
-from imgrove.web.api import create_api
+from imgrove.web.api import NO_TELEMETRY, create_api
 from imgrove.web.guards import Guards
 from imgrove.web.work import Work
 
 LOOPBACK = "127.0.0.1"
 LOCAL_NAMES = (LOOPBACK, "localhost", "::1")
+MEDIA_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
+
+
+class PageFiles(StaticFiles):
+    """With types of their own: Windows' registry may call a script text, which browsers refuse."""
+
+    def file_response(self, full_path: PathLike, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
+        response.headers["Content-Type"] = MEDIA_TYPES[Path(full_path).suffix]
+        return response
 
 
 def create_app(
     library: Library, secret: str, hosts: Collection[str] = LOCAL_NAMES, work: Work | None = None
 ) -> FastAPI:
     """Everything lies under /secret/, so other users and other web pages cannot reach it."""
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, telemetry=NO_TELEMETRY)
     app.mount(f"/{secret}/api", create_api(library, work or Work(library)))
-    app.mount(f"/{secret}", StaticFiles(directory=Path(__file__).parent / "static", html=True))
+    app.mount(f"/{secret}", PageFiles(directory=Path(__file__).parent / "static", html=True))
     app.add_middleware(Guards, hosts=hosts)
     return app
 

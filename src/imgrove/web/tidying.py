@@ -1,7 +1,11 @@
 """The routes that list what needs a person's attention."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Depends, Response
 
+from imgrove.duplicates.listing import duplicate_groups
+from imgrove.errors import InputError
 from imgrove.web.context import EscapedJSON, Result, TheGrouping, TheLibrary, one_at_a_time
 
 LISTED_GROUPS, LISTED_KINDS = 200, 12
@@ -11,12 +15,13 @@ routes = APIRouter(dependencies=[Depends(one_at_a_time)])
 
 @routes.get("/duplicates")
 def duplicates(library: TheLibrary) -> Response:
-    groups = library.duplicates()
-    leaking = set(library.leaks()["id"]) if library.folder else set()
+    groups, leaking = duplicate_groups(library._contents), set()
+    with suppress(InputError):  # it has no splits
+        leaking = set(library.leaks()["id"])
     listed = [
         [
-            {"id": image, "paths": list(map(str, library.paths(image))), "leaks": image in leaking}
-            for image in group
+            {"id": image, "paths": list(map(str, paths)), "leaks": image in leaking}
+            for image, paths in group
         ]
         for group in groups[:LISTED_GROUPS]
     ]
@@ -29,7 +34,7 @@ def suspects(grouping: TheGrouping) -> list[Result]:
     disputes = [own._asdict() for own in grouping.conflicts()]
     return disputes + [
         {"image": image, "cluster": int(labels[image]), "suggestion": opinions[image][0]}
-        for image in grouping.suspects().tolist()
+        for image in (grouping.suspects().tolist() if grouping.has_hints() else [])
     ]
 
 

@@ -36,7 +36,8 @@ class Codes(NamedTuple):
     def of(cls, collection: Collection, earlier: "Codes | None" = None) -> "Codes":
         inputs, images = collection.inputs, len(collection)
         sample = np.sort(np.random.default_rng(0).choice(images, min(images, SAMPLE), False))
-        if earlier and images <= 2 * earlier.fitted:
+        has_same_inputs = earlier and len(earlier.origin) == sum(b.shape[1] for b in inputs)
+        if earlier and has_same_inputs and images <= 2 * earlier.fitted:
             known, steps, origin, projection, fitted = earlier[:5]
         else:
             steps, origin, projection = _fit([block[sample] for block in inputs])

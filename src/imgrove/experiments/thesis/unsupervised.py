@@ -13,7 +13,7 @@ from imgrove.experiments.thesis import algorithms
 from imgrove.experiments.thesis.region_trees import RTree, SRTree
 from imgrove.features.sift import descriptors
 from imgrove.features.words import frequencies, learn_dictionary
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 from imgrove.measures import external_measures, internal_measures
 from imgrove.numerics.threads import in_order
 from imgrove.progress import counted

@@ -7,7 +7,7 @@ from imgrove.features.protocol import Description, Lines, Recipe, WithoutModel, 
 from imgrove.features.regions import jseg, meanshift
 from imgrove.features.regions.signature import colour_set, colours_of, texture_set
 from imgrove.images.borders import borders
-from imgrove.images.decode import Picture
+from imgrove.images.picture import Picture
 from imgrove.numerics.fourier import mean_embedding
 from imgrove.numerics.mallows import Matching, WeightedSets
 

@@ -58,7 +58,7 @@ async function duplicates() {
   const copy = ({ id, paths }) => element("figure", {}, Object.assign(thumbnail(id), { loading: "lazy" }), paths.slice(0, 4).map((path) => element("figcaption", { title: path }, path.split(/[\\/]/).slice(-2).join("/"))));
   const rest = total > groups.length ? ` The first ${groups.length} are shown; imgrove duplicates lists all.` : "";
   const group = (own) => box("row copies", own.slice(0, 12).map(copy), own.some((image) => image.leaks) && quiet("straddles train and test"));
-  return [[quiet(`${count(total, "group")} of copies, each with its largest first. Nothing is deleted.${rest}`), row(groups.map(group))]];
+  return [[quiet(`${count(total, "group")} of copies, each with the one to keep first. Nothing is deleted.${rest}`), row(groups.map(group))]];
 }
 
 async function questions() {
