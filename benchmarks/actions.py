@@ -4,7 +4,7 @@ import uuid
 
 from common import arguments, labelled
 
-from imgrove.experiments.page_user import Policy, simulate
+from simulators.page_user import Policy, simulate
 
 TASKS = ["plankton", "corel5k", "cards:suit", "cards:rank", "wang"]
 TARGET = 0.95

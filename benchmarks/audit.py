@@ -6,7 +6,7 @@ import numpy as np
 from common import arguments, labelled
 from sklearn.metrics import roc_auc_score
 
-from imgrove.experiments.person import Person
+from simulators.person import Person
 
 ROUNDS = {"plankton": 15, "corel5k": 6, "cards:suit": 9, "cards:rank": 4}
 AUDITS_PER_ROUND = 25

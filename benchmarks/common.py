@@ -3,6 +3,7 @@
 import argparse
 import csv
 import multiprocessing
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -10,6 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from imgrove import Library
+
+# For the simulated people and the browser, which the tests use too.
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 
 def arguments(description):

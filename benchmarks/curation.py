@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import cross_val_predict
 
-from imgrove.clustering.adaptive.method import Adaptive
-from imgrove.clustering.novelty import are_novel, novelties
+from imgrove.algorithms.clustering.adaptive.method import Adaptive
+from imgrove.algorithms.clustering.novelty import are_novel, novelties
 
 
 def logistic(vectors, given, strength):

@@ -6,9 +6,9 @@ import pyvips
 from common import arguments, timed
 from PIL import Image
 
-from imgrove.errors import UnreadableImageError
+from imgrove.base.errors import UnreadableImageError
 from imgrove.features.dinov2 import SIDE
-from imgrove.images.decode import decode
+from imgrove.images.decoder import decode
 
 
 def with_pillow(content):

@@ -10,8 +10,8 @@ from common import arguments, in_own_process, labelled, memory_gb, timed
 from PIL import Image
 
 from imgrove import Library
+from imgrove.base.threads import core_count
 from imgrove.features.dinov2 import MODEL
-from imgrove.numerics.threads import core_count
 
 
 def onnx_fp32(files):

@@ -14,12 +14,12 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import v_measure_score
 
 from imgrove import Library
-from imgrove.experiments.person import Person
 from imgrove.grouping.review import Card
 
+from browsing import cards_on, judge_card, open_page, visit
+from simulators.person import Person
+
 PROJECT = Path(__file__).resolve().parents[1]
-sys.path.append(str(PROJECT / "tests"))
-from browsing import cards_on, judge_card, open_page, visit  # noqa: E402
 
 
 def exported_quality(page):

@@ -11,13 +11,14 @@ from common import arguments, in_own_process, labelled, memory_gb, timed
 from sklearn.metrics import v_measure_score
 
 from imgrove import Library
-from imgrove.clustering.adaptive.method import Adaptive
-from imgrove.clustering.feedback import Feedback
-from imgrove.clustering.protocol import Collection
-from imgrove.experiments.person import Person
+from imgrove.algorithms.clustering.adaptive.method import Adaptive
+from imgrove.algorithms.clustering.feedback import Feedback
+from imgrove.algorithms.collection import Collection
 from imgrove.features.protocol import Recipe
 from imgrove.grouping.state import with_arrivals
 from imgrove.store.caches import SpaceCache
+
+from simulators.person import Person
 
 K, NOISE, JUDGED = 121, 0.01, 3000
 

@@ -1,7 +1,6 @@
 """From a key press to the next card painted, beside the same round in Python; the page's memory."""
 
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from common import arguments, labelled, timed
 
 from imgrove import Library
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from browsing import key, open_page, settle, visit
 from helpers import serving
 

@@ -10,7 +10,8 @@ from logistic import LogisticGrouping
 from sklearn.metrics import v_measure_score
 
 from imgrove import Library
-from imgrove.experiments.person import Person
+
+from simulators.person import Person
 
 TASKS = {  # rounds enough to show about a quarter of each collection
     "plankton": 15,

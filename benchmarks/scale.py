@@ -18,7 +18,6 @@ from million import K, resampled
 
 from imgrove import Library
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from helpers import imgrove, serving
 
 # What is derived from the vectors is deleted before each way starts, so it times a first use.

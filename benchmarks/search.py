@@ -7,8 +7,9 @@ from common import arguments, labelled
 from sklearn.svm import LinearSVC
 
 from imgrove.experiments.exploration import play
-from imgrove.experiments.person import Person
-from imgrove.queries import Hit
+from imgrove.search.examples import Hit
+
+from simulators.person import Person
 
 TASKS = {"plankton": 15, "corel5k": 6, "cards:suit": 9, "cards:rank": 4}  # rounds of correction
 QUERIES = 100

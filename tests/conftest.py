@@ -2,15 +2,16 @@ import os
 import shutil
 
 import pytest
-from browsing import find_chromium, open_page, settle
-from helpers import unavailable
 from hypothesis import HealthCheck, Phase, settings
 
 from imgrove import Library
-from imgrove.clustering import METHODS
+from imgrove.algorithms.clustering import METHODS
+from imgrove.base.errors import ModelUnavailableError
 from imgrove.demo import draw_collection
-from imgrove.errors import ModelUnavailableError
 from imgrove.features import DEFAULT_SPACE, feature_space
+
+from browsing import find_chromium, open_page, settle
+from helpers import unavailable
 
 settings.register_profile(
     "quick",

@@ -3,13 +3,17 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import Image
 
 from imgrove import Library
+
+ROOT = Path(__file__).parents[1]
+DATA, DOCS = ROOT / "tests" / "data", ROOT / "docs"
 
 
 def unavailable(reason):
@@ -73,25 +77,6 @@ def by_path(grouping):
     return {
         row[0]: tuple(row[1:]) for row in table[["path", "cluster", "name", "confirmed"]].values
     }
-
-
-def exif_with(**tags):
-    exif = Image.Exif()
-    exif.get_ifd(ExifTags.IFD.Exif).update({ExifTags.Base[name]: tags[name] for name in tags})
-    return exif.tobytes()
-
-
-def landscape(seed, size=(320, 240)):
-    """(height, width, 3) from 0 to 1, with detail at every scale as a photograph has."""
-    rng, total = np.random.default_rng(seed), 0
-    for cells in (3, 10, 40, 160):
-        layer = Image.fromarray(rng.integers(256, size=(cells, cells, 3), dtype=np.uint8))
-        total += np.asarray(layer.resize(size, Image.Resampling.BICUBIC), float) / np.sqrt(cells)
-    return (total - total.min()) / np.ptp(total)
-
-
-def as_image(values):
-    return Image.fromarray(np.rint(values.clip(0, 1) * 255).astype(np.uint8))
 
 
 def indexed(folder, store=None):

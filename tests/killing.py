@@ -9,16 +9,17 @@ import time
 from pathlib import Path
 
 import numpy as np
-from helpers import noise_image
 
 from imgrove import Library
-from imgrove.indexing import indexer
+from imgrove.ingest import indexer
 
-OLD_STORE, IMAGES = Path(__file__).parent / "data" / "store-format-1", 120
+from helpers import noise_image
+
+OLD_STORE, IMAGES = Path(__file__).parent / "data" / "folder-format-2" / "store", 120
 # A forked child starts at once, so that the kill lands in the work and not among the imports.
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(
-    ["killing", "imgrove.features.classic", "imgrove.clustering.adaptive.method"]
+    ["killing", "imgrove.features.classic", "imgrove.algorithms.clustering.adaptive.method"]
 )
 
 
@@ -82,7 +83,7 @@ def run(root, kills, seed=0):
             np.testing.assert_array_equal(library.vectors(), whole.vectors())
         elif job is migrate:
             library = Library.load(root / "fresh")
-            assert library.grouping("by kind").confirmed().tolist() == [4, 8, 9, 19]
+            assert library.grouping().confirmed().tolist() == [0, 1, 8]
         else:
             library = Library.load(root / "store")
             for rounds, image, cluster in heard[-1:]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from imgrove.files import replacing
+from imgrove.base.files import replacing
 
 SHAPES = {  # the radius of each corner in turn
     "circle": [0.9] * 64,

@@ -7,21 +7,21 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from imgrove import checks
-from imgrove.arrays import Floats, Ints
-from imgrove.clustering.constrained.links import Links
-from imgrove.clustering.constrained.neighbourhoods import Neighbourhoods
-from imgrove.clustering.constrained.objective import diameter, objective, settle
-from imgrove.clustering.constrained.penalties import Penalties
-from imgrove.clustering.constrained.seeds import split_entries
-from imgrove.clustering.feedback import Decisions, Feedback
-from imgrove.clustering.first import first_clusters
-from imgrove.errors import InputError
-from imgrove.index.cftree import CFTree, default_entries
-from imgrove.numerics.distances import nearest_centre
-from imgrove.numerics.kmeans import centres_of, kmeans
-from imgrove.numerics.summaries import Summaries
-from imgrove.units import Units
+from imgrove.algorithms.clustering.constrained.links import Links
+from imgrove.algorithms.clustering.constrained.neighbourhoods import Neighbourhoods
+from imgrove.algorithms.clustering.constrained.objective import diameter, objective, settle
+from imgrove.algorithms.clustering.constrained.penalties import Penalties
+from imgrove.algorithms.clustering.constrained.seeds import split_entries
+from imgrove.algorithms.clustering.feedback import Decisions, Feedback
+from imgrove.algorithms.clustering.first_clusters import first_clusters
+from imgrove.algorithms.numerics.distances import nearest_centre
+from imgrove.algorithms.numerics.kmeans import centres_of, kmeans
+from imgrove.algorithms.numerics.summaries import Summaries
+from imgrove.algorithms.numerics.units import Units
+from imgrove.algorithms.tree.cftree import CFTree, default_entries
+from imgrove.base import checks
+from imgrove.base.arrays import Floats, Ints
+from imgrove.base.errors import InputError
 
 STREAMED_ENTRIES, BRANCHING = 2048, 64
 
@@ -33,7 +33,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
     cluster_centers_: Floats
 
     def predict(self, X: Any) -> Ints:
-        """(n,) the nearest centre of each row."""
+        """(n,) the nearest centre of each row of `X`."""
         check_is_fitted(self)
         return self._nearest(self._checked(X, reset=False))
 
@@ -66,7 +66,10 @@ class _Clusterer(ClusterMixin, BaseEstimator):
 class TreeClustering(_Clusterer):
     """BIRCH: k-means on the entries of a CF-tree, in memory that does not grow with the rows.
 
-    `n_entries` is about how many entries `fit` makes. Batches may fill twice as many.
+    Args:
+        n_clusters: How many clusters.
+        n_entries: About how many entries `fit` makes. Batches may fill twice as many.
+        random_state: Fixes the random choices, as in scikit-learn.
     """
 
     def __init__(
@@ -75,12 +78,13 @@ class TreeClustering(_Clusterer):
         self.n_clusters, self.n_entries, self.random_state = n_clusters, n_entries, random_state
 
     def fit(self, X: Any, y: None = None) -> Self:
+        """Cluster the rows of `X`. `y` is ignored."""
         points = self._all_rows(X)
         self.tree_ = self._load(points)
         return self._cluster(points)
 
     def partial_fit(self, X: Any, y: None = None) -> Self:
-        """Add a batch of rows. `labels_` is then for this batch."""
+        """Add the rows of `X`, for which `labels_` then stands. `y` is ignored."""
         points = self._checked(X, reset=(first := not hasattr(self, "tree_")))
         if first:
             capacity = 2 * (self.n_entries or max(STREAMED_ENTRIES, 4 * self.n_clusters))
@@ -101,9 +105,13 @@ class TreeClustering(_Clusterer):
 class ConstrainedClustering(_Clusterer):
     """k-means that pays `weight` times a distance for each broken link, given or implied.
 
-    With `n_entries`, it sorts the entries of a CF-tree (Lai's model), so that a link carries
-    its rows' neighbours along. Without, it sorts the rows (HMRF k-means). The best of
-    `n_init` starts is kept.
+    Args:
+        n_clusters: How many clusters.
+        weight: The cost of a broken link.
+        n_entries: Sort so many entries of a CF-tree (Lai's model), so that a link carries its
+            rows' neighbours along. By default it sorts the rows (HMRF k-means).
+        n_init: How many starts to keep the best of.
+        random_state: Fixes the random choices, as in scikit-learn.
     """
 
     def __init__(
@@ -121,7 +129,10 @@ class ConstrainedClustering(_Clusterer):
     def fit(
         self, X: Any, y: None = None, *, must_link: Any = None, cannot_link: Any = None
     ) -> Self:
-        """Links are (m, 2) row numbers."""
+        """Cluster the rows of `X`. `must_link` and `cannot_link` are (m, 2) row numbers.
+
+        `y` is ignored.
+        """
         points, rng = self._all_rows(X), self._rng()
         weight = checks.weight(self.weight, "weight")
         restarts = checks.whole_number(self.n_init, "n_init", 1)
@@ -138,8 +149,8 @@ class ConstrainedClustering(_Clusterer):
             for _ in range(restarts)
         )
         ends = (
-            settle(entries, penalties, own, centres_of(entries.means, own, entries.counts), rng)
-            for own in starts
+            settle(entries, penalties, start, centres_of(entries.means, start, entries.counts), rng)
+            for start in starts
         )
         labels, centres = min(ends, key=lambda end: objective(entries, penalties, end[0]))
         used, self.labels_ = np.unique(labels[entry_of], return_inverse=True)

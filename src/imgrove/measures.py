@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import entr
 from sklearn import metrics
 
-from imgrove import checks
-from imgrove.arrays import Floats, Ints
-from imgrove.errors import InputError
-from imgrove.numerics.distances import blocks, squared_distances, squared_norms
-from imgrove.numerics.summaries import summarise
-from imgrove.units import Units
+from imgrove.algorithms.numerics.distances import squared_distances, squared_norms
+from imgrove.algorithms.numerics.summaries import summarise
+from imgrove.algorithms.numerics.units import Units
+from imgrove.base import checks
+from imgrove.base.arrays import Floats, Ints, blocks
+from imgrove.base.errors import InputError
 
 MAX_PAIRED = 4096  # measures over all pairs take a random sample of so many vectors
 
@@ -21,19 +21,25 @@ def internal_measures(
 ) -> dict[str, float]:
     """Equations 3.19 to 3.31, under Euclidean distance. What is undefined is NaN.
 
-    `sigma` is the width of the Gaussian separation, and `beta` the weight of compactness
-    against it in the overall quality.
+    Args:
+        X: (n, d) vectors.
+        labels: (n,) their clusters, as numbers or text.
+        beta: The weight of compactness, against the Gaussian separation, in the overall quality.
+        sigma: The width of the Gaussian separation.
+        seed: Fixes the sample for the measures over all pairs.
     """
     beta, seed = checks.fraction(beta, "beta"), checks.whole_number(seed, "seed")
     if not checks.weight(sigma, "sigma"):
         raise InputError("sigma must be more than 0.")
     units = Units.of(given := checks.matrix(X))
     points = units.applied(given)
-    own = _numbered(labels, len(points))
-    clusters = summarise(points, own, k := int(own.max()) + 1)
+    cluster_of = _numbered(labels, len(points))
+    clusters = summarise(points, cluster_of, k := int(cluster_of.max()) + 1)
     whole = clusters.pooled(np.zeros(k, int), 1)
     parts = blocks(*points.shape)
-    reach = sum(np.sqrt(squared_norms(points[p] - clusters.means[own[p]])).sum() for p in parts)
+    reach = sum(
+        np.sqrt(squared_norms(points[p] - clusters.means[cluster_of[p]])).sum() for p in parts
+    )
     gaps = units.scale * np.sqrt(squared_distances(clusters.means, clusters.means), dtype=float)
     np.fill_diagonal(gaps, 0)
     a, b = np.triu_indices(k, 1)
@@ -43,10 +49,13 @@ def internal_measures(
     first, second = np.triu_indices(len(rows), 1)
     between = np.sqrt(squared_distances(points[rows], points[rows]), dtype=float)
     np.fill_diagonal(between, 0)
-    p, q = units.scale * between[first, second], gaps[own[rows[first]], own[rows[second]]]
+    p, q = (
+        units.scale * between[first, second],
+        gaps[cluster_of[rows[first]], cluster_of[rows[second]]],
+    )
     silhouette = np.nan
-    if 1 < len(np.unique(own[rows])) < len(rows):
-        silhouette = metrics.silhouette_score(between, own[rows], metric="precomputed")
+    if 1 < len(np.unique(cluster_of[rows])) < len(rows):
+        silhouette = metrics.silhouette_score(between, cluster_of[rows], metric="precomputed")
     compactness = _ratio(np.sqrt(clusters.variances).mean(), np.sqrt(whole.variances[0]))
     gaussian = _ratio(np.exp(-((gaps[a, b] / sigma) ** 2) / 2).sum(), len(a))
     hubert = _ratio(p @ q, len(p))
@@ -65,28 +74,34 @@ def internal_measures(
 
 
 def external_measures(classes: Any, labels: Any, *, beta: float = 0.5) -> dict[str, float]:
-    """Equations 3.32 to 3.62. `beta` weighs cluster entropy against class entropy."""
+    """Equations 3.32 to 3.62.
+
+    Args:
+        classes: (n,) the true classes, as numbers or text.
+        labels: (n,) the clusters.
+        beta: The weight of cluster entropy, against class entropy.
+    """
     beta, truth = checks.fraction(beta, "beta"), _numbered(classes)
-    own = _numbered(labels, len(truth))
-    table = metrics.cluster.contingency_matrix(truth, own)
+    cluster_of = _numbered(labels, len(truth))
+    table = metrics.cluster.contingency_matrix(truth, cluster_of)
     class_sizes, cluster_sizes = table.sum(axis=1, keepdims=True), table.sum(axis=0)
-    cluster_entropy = entr(table / cluster_sizes).sum(axis=0) @ cluster_sizes / len(own)
-    class_entropy = entr(table / class_sizes).sum(axis=1) @ class_sizes[:, 0] / len(own)
+    cluster_entropy = entr(table / cluster_sizes).sum(axis=0) @ cluster_sizes / len(cluster_of)
+    class_entropy = entr(table / class_sizes).sum(axis=1) @ class_sizes[:, 0] / len(cluster_of)
     best_f = (2 * table / (class_sizes + cluster_sizes)).max(axis=1)
     (neither, only_cluster), (only_class, both) = (
-        metrics.cluster.pair_confusion_matrix(truth, own) / 2
+        metrics.cluster.pair_confusion_matrix(truth, cluster_of) / 2
     )
     margins: Floats = np.array([both, neither])[:, None] + [only_class, only_cluster]
     return {
-        "purity": _ratio(table.max(axis=0).sum(), len(own)),
+        "purity": _ratio(table.max(axis=0).sum(), len(cluster_of)),
         "entropy": _ratio(cluster_entropy, np.log(len(table))),
         "overall_entropy": float(beta * cluster_entropy + (1 - beta) * class_entropy),
-        "f_measure": _ratio(best_f @ class_sizes[:, 0], len(own)),
-        "v_measure": float(metrics.v_measure_score(truth, own)),
+        "f_measure": _ratio(best_f @ class_sizes[:, 0], len(cluster_of)),
+        "v_measure": float(metrics.v_measure_score(truth, cluster_of)),
         "gamma": _ratio(both * neither - only_class * only_cluster, np.sqrt(margins.prod())),
-        "rand": float(metrics.rand_score(truth, own)),
+        "rand": float(metrics.rand_score(truth, cluster_of)),
         "jaccard": _ratio(both, both + only_class + only_cluster),
-        "fowlkes_mallows": float(metrics.fowlkes_mallows_score(truth, own)),
+        "fowlkes_mallows": float(metrics.fowlkes_mallows_score(truth, cluster_of)),
         "mirkin": float(2 * (only_class + only_cluster)),
     }
 

@@ -7,18 +7,9 @@ import warnings
 
 import typer
 
-from imgrove.cli import (
-    commands,
-    curating,
-    exchanging,
-    experiments,
-    searching,
-    serving,
-    skeletons,
-    upkeep,
-)
+from imgrove.base.errors import ImgroveError
+from imgrove.cli import curation, exchange, experiments, index, search, server, skeleton, upkeep
 from imgrove.cli.options import printable
-from imgrove.errors import ImgroveError
 
 app = typer.Typer(
     help="Cluster a folder of images, correct a few, and have the rest re-sorted your way.",
@@ -28,28 +19,28 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    serving.serve,
-    serving.demo,
-    commands.index,
-    commands.cluster,
-    searching.search,
-    searching.duplicates,
-    exchanging.export,
-    exchanging.import_,
-    exchanging.tables,
-    exchanging.backup,
-    curating.suspects,
-    curating.conflicts,
-    curating.leaks,
-    curating.correct,
-    curating.counts,
-    curating.kinds,
-    curating.snapshot,
-    curating.carry_over,
+    server.serve,
+    server.demo,
+    index.index,
+    index.cluster,
+    search.search,
+    search.duplicates,
+    exchange.export,
+    exchange.import_,
+    exchange.tables,
+    exchange.backup,
+    curation.suspects,
+    curation.conflicts,
+    curation.leaks,
+    curation.correct,
+    curation.counts,
+    curation.kinds,
+    curation.snapshot,
+    curation.carry_over,
     upkeep.status,
     upkeep.relocate,
     upkeep.forget,
-    skeletons.skeleton,
+    skeleton.skeleton,
 ):
     app.command(command.__name__.strip("_").replace("_", "-"))(command)
 app.add_typer(experiments.app, name="experiment")

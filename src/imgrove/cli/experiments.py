@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from imgrove.base.errors import InputError
 from imgrove.cli.options import Folder, Json, Store, open_library, say, show, update
-from imgrove.errors import InputError
 
 if TYPE_CHECKING:
     from imgrove.library import Library
@@ -44,8 +44,8 @@ def thesis(
     as_json: Json = False,
 ) -> None:
     """Lai's thesis: unsupervised methods, then interactive ones on the first feature space."""
-    from imgrove.clustering import grouping_method
-    from imgrove.experiments.labelled import folder_classes, pictures
+    from imgrove.algorithms.clustering import grouping_method
+    from imgrove.experiments.classes import folder_classes, pictures
     from imgrove.experiments.report import Report
     from imgrove.experiments.thesis import interactive
     from imgrove.experiments.thesis import unsupervised as comparison
@@ -135,7 +135,7 @@ def skeleton(
 
 def _indexed(folder: Path | None, store: Path | None, spaces: Sequence[str]) -> "Library":
     """The first feature space is a library's default, so the paper's never start the user's."""
-    from imgrove.files import absolute
+    from imgrove.base.files import absolute
     from imgrove.library import Library
     from imgrove.store.places import data_home, default_store, holds_library
 

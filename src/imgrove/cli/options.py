@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from imgrove.clustering import METHODS
-from imgrove.errors import InputError, StoreError
+from imgrove.algorithms.clustering import METHODS
+from imgrove.base.errors import InputError, StoreError
 
 if TYPE_CHECKING:
     from imgrove.exchange.labels import Labels
-    from imgrove.indexing.indexer import Unreadable, UpdateReport
+    from imgrove.ingest.indexer import Unreadable, UpdateReport
     from imgrove.library import Library
 
 LISTED_ROWS = 10  # unmatched ones, on stderr; --json has them all

@@ -8,14 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from imgrove import checks
-from imgrove.contents import Contents
-from imgrove.errors import InputError
+from imgrove.base import checks
+from imgrove.base.errors import InputError
 from imgrove.exchange.cells import typed
-from imgrove.exchange.importing import JoinReport
-from imgrove.exchange.reading import Columns, read_table
-from imgrove.metadata.binding import bound
-from imgrove.metadata.columns import (
+from imgrove.exchange.metadata.columns import (
     GROUPING_COLUMNS,
     OWN,
     column_in,
@@ -23,8 +19,8 @@ from imgrove.metadata.columns import (
     files_table,
     with_added,
 )
-from imgrove.metadata.filters import matching_files
-from imgrove.metadata.joining import (
+from imgrove.exchange.metadata.filters import matching_files
+from imgrove.exchange.metadata.keys import (
     PATH_HEADERS,
     keyed,
     plain_key,
@@ -33,6 +29,10 @@ from imgrove.metadata.joining import (
     row_paths,
     valid_unicode,
 )
+from imgrove.exchange.metadata.ties import bound
+from imgrove.exchange.rows import JoinReport
+from imgrove.exchange.table_reader import Columns, read_table
+from imgrove.store.contents import Contents
 from imgrove.store.tables import StoredTable
 
 RESERVED = {*OWN, *GROUPING_COLUMNS, "present"} - {"split"}
@@ -40,6 +40,8 @@ ID_LENGTH = 8
 
 
 class AddedTable(NamedTuple):
+    """A table that gives the files more `columns`, joined `on` one of theirs."""
+
     id: str
     name: str  # its file's, unless it was given another; several may share one
     on: str
@@ -153,9 +155,9 @@ def _change_tables(contents: Contents, new: list[StoredTable], old: list[StoredT
 
 def _check_filters(contents: Contents, tables: list[StoredTable]) -> None:
     """A column that goes, or turns to text, could leave a grouping unable to tell its images."""
-    journal, files = contents.store.journal, None
-    for name in journal.names():
-        if (found := journal.find(name)) and (where := found[1].get("where")) is not None:
+    files = None
+    for name, _, settings in contents.store.journal.groupings():
+        if (where := settings.where) is not None:
             files = with_added(contents, tables) if files is None else files
             try:
                 matching_files(files, where)

@@ -4,7 +4,7 @@ import re
 from itertools import compress
 from typing import Any
 
-from imgrove.metadata.joining import NUMBER
+from imgrove.exchange.metadata.keys import NUMBER
 
 COMMA_NUMBER = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?", re.ASCII)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)  # may be either

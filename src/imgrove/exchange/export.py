@@ -2,23 +2,33 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from imgrove.contents import Contents
-from imgrove.errors import InputError
+from imgrove.base import checks
+from imgrove.base.arrays import blocks
+from imgrove.base.errors import InputError
+from imgrove.base.files import STAGED, staging
 from imgrove.exchange.folders import PLACERS, write_folders
-from imgrove.exchange.tables import WRITERS
-from imgrove.files import STAGED, staging
-from imgrove.numerics.distances import blocks
+from imgrove.exchange.metadata.columns import rows_of
+from imgrove.exchange.table_writer import WRITERS
+from imgrove.store.contents import Contents
 
 FORMAT_OF_SUFFIX = {f".{format}": format for format in WRITERS} | {".npy": "vectors"}
 FORMATS = (*FORMAT_OF_SUFFIX.values(), "folders")
 FILE_ENDING = re.compile(r"\.(?!v\d+$)\d?[a-z][a-z\d]{0,10}")  # but not the ending of sorted.v2
+
+
+class ExportOptions(NamedTuple):
+    format: str | None = None
+    using: str | None = None  # for vectors
+    link: str = "copy"  # these two for folders
+    originals: bool = False
 
 
 def format_of(target: Path, format: str | None) -> str:
@@ -35,26 +45,39 @@ def format_of(target: Path, format: str | None) -> str:
     return format
 
 
+def export_images(
+    contents: Contents,
+    files: pd.DataFrame,
+    ids: Iterable[int] | None,
+    target: Path,
+    options: ExportOptions,
+) -> int:
+    """Those of `files` that hold these images, or all."""
+    if ids is not None:
+        if not (images := checks.image_ids(ids, len(contents))):
+            raise InputError("There are no images to export.")
+        files = rows_of(files, images)
+    path_first = sorted(files.columns, key=lambda column: column != "path")
+    return export_files(contents, files[path_first], target, options)
+
+
 def export_files(
     contents: Contents,
     table: pd.DataFrame,
     target: Path,
-    format: str,
-    *,
-    using: str | None = None,
-    link: str = "copy",
-    originals: bool = False,
+    options: ExportOptions,
     classes: pd.DataFrame | None = None,
 ) -> int:
     """Returns how many rows it wrote. `classes` are as for `write_folders`."""
-    if link not in PLACERS:
-        raise InputError(f"Unknown link {link!r}. Choose from: {', '.join(PLACERS)}.")
+    format = format_of(target, options.format)
+    if options.link not in PLACERS:
+        raise InputError(f"Unknown link {options.link!r}. Choose from: {', '.join(PLACERS)}.")
     if format == "folders":
-        write = partial(write_folders, contents, table, classes, link, originals)
+        write = partial(write_folders, contents, table, classes, options.link, options.originals)
         _staged(write, target, folder=True)
         return len(table)
     if format == "vectors":
-        return _export_vectors(contents, table, target, contents.space_name(using))
+        return _export_vectors(contents, table, target, contents.space_name(options.using))
     return export_table(table, target, format)
 
 

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple, cast
 import pandas as pd
 from pathvalidate import sanitize_filename
 
-from imgrove.contents import Contents
-from imgrove.errors import InputError, UnreadableImageError
-from imgrove.images.decode import opened
+from imgrove.base.errors import InputError, UnreadableImageError
+from imgrove.exchange.metadata.columns import to_stored
+from imgrove.images.decoder import opened
 from imgrove.images.formats.tiff import TiffReader
-from imgrove.images.opening import Reader, digest
 from imgrove.images.scan import EXPORT_MARKER
-from imgrove.metadata.columns import to_stored
+from imgrove.images.sources import Reader, digest
 from imgrove.store.catalogue import FileRow
+from imgrove.store.contents import Contents
 
 Row = dict[str, Any]
 

@@ -8,24 +8,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from imgrove import checks
-from imgrove.contents import Contents
-from imgrove.errors import InputError, UnreadableImageError
+from imgrove.base import checks
+from imgrove.base.errors import InputError, UnreadableImageError
+from imgrove.base.files import absolute
 from imgrove.exchange.cells import without_missing
-from imgrove.exchange.importing import images_of_rows, row_keys
-from imgrove.exchange.reading import Columns, read_table
-from imgrove.files import absolute
-from imgrove.images.opening import digest, read_file
+from imgrove.exchange.metadata.columns import column_name, files_table
+from imgrove.exchange.metadata.keys import FOLDER_HEADERS, keyed, plain_key, valid_unicode
+from imgrove.exchange.metadata.splits import roles_of
+from imgrove.exchange.rows import images_of_rows, row_keys
+from imgrove.exchange.table_reader import Columns, read_table
 from imgrove.images.scan import EXPORT_MARKER, scan
-from imgrove.metadata.columns import column_name, files_table
-from imgrove.metadata.joining import FOLDER_HEADERS, keyed, plain_key, valid_unicode
-from imgrove.metadata.splits import roles_of
+from imgrove.images.sources import digest, read_file
+from imgrove.store.contents import Contents
 
 LABEL_HEADERS = ("label", "class", "category", "name", "cluster", "species")
 
 
 @dataclass
 class Labels:
+    """Labels that were read for a library's images. Its `unmatched` rows fit none of them."""
+
     # Each image's names, in order. A correction may give the id of a cluster that has no name.
     given: dict[int, dict[str | int, None]] = field(default_factory=lambda: defaultdict(dict))
     unmatched: list[Any] = field(default_factory=list)
@@ -35,7 +37,7 @@ class Labels:
     library_column: str | None = None  # "folders" or a column, if the library has them itself
 
     def single(self) -> dict[int, str | int]:
-        """Refuses an image that has two labels."""
+        """{id: label}. An image that has two labels is refused."""
         for image, names in self.given.items():
             if len(names) > 1:
                 raise InputError(
@@ -44,6 +46,7 @@ class Labels:
         return {image: next(iter(names)) for image, names in self.given.items()}
 
     def add(self, image: int | None, label: Any, source: Any) -> None:
+        """Give an `image` a `label`, if that is not empty. `source` says where it stood."""
         if image is None or image < 0:
             self.unmatched.append(source)
         elif label is not None and label == label and (text := plain_key(label)):

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-from imgrove import checks
-from imgrove.clustering.feedback import LINEAGE, split_lineage
-from imgrove.errors import InputError
+from imgrove.algorithms.clustering.feedback import LINEAGE, split_lineage
+from imgrove.base import checks
+from imgrove.base.errors import InputError
 from imgrove.exchange.cells import without_missing
-from imgrove.exchange.reading import read_table
-from imgrove.metadata.joining import plain_key
+from imgrove.exchange.metadata.keys import plain_key
+from imgrove.exchange.table_reader import read_table
 
 RANKS = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
 

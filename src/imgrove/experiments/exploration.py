@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgrove.arrays import Bools, Floats
-from imgrove.errors import InputError
-from imgrove.experiments.labelled import folder_classes
+from imgrove.base.arrays import Bools, Floats
+from imgrove.base.errors import InputError
+from imgrove.experiments.classes import folder_classes
 from imgrove.experiments.report import Report, Row
 from imgrove.library import Library
 from imgrove.search.session import Search

@@ -6,16 +6,16 @@ from functools import cache
 import cv2
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
-from imgrove.experiments.labelled import folder_classes
+from imgrove.algorithms.numerics.mallows import WeightedSets, mallows
+from imgrove.base.arrays import Floats, Ints
+from imgrove.base.progress import counted
+from imgrove.base.threads import in_order
+from imgrove.experiments.classes import contents_of, folder_classes
 from imgrove.experiments.report import Report, Row
 from imgrove.features.regions.meanshift import MAX_REGIONS, mean_shift_regions
 from imgrove.features.regions.signature import colour_set, colours_of
 from imgrove.features.regions.space import Regions
 from imgrove.library import Library
-from imgrove.numerics.mallows import WeightedSets, mallows
-from imgrove.numerics.threads import in_order
-from imgrove.progress import counted
 
 # Each with the ranges of its channels, where they have no common unit.
 COLOUR_SPACES = {
@@ -31,7 +31,7 @@ Distances = Callable[[int], Floats]  # from one image to all
 def compare(library: Library, queries: int, seed: int) -> list[Row]:
     """For each system: precision at 10 and recall at 100, with and without the query as a hit."""
     images, classes = folder_classes(library)
-    space, collection = Regions(), library._contents.collection("regions")
+    space, collection = Regions(), contents_of(library).collection("regions")
     assert collection.sets is not None
     sets, vectors = space.unpack(collection.sets[images]), collection.vectors[images]
     colour, texture = (_by_mallows(own, space.matching.order) for own in sets)
@@ -82,9 +82,10 @@ def _scores(distances: Distances, queries: list[int], classes: Ints) -> Row:
 
 def _colours(library: Library, images: Ints) -> list[tuple[str, WeightedSets]]:
     """The moments of the same regions, in each colour space of the paper's table 1."""
+    contents = contents_of(library)
 
     def sets_of(image: int) -> Floats:
-        pixels = library._contents.picture(image).pixels
+        pixels = contents.picture(image).pixels
         labels, rows = mean_shift_regions(colours_of(pixels)), []
         for conversion, ranges in COLOUR_SPACES.values():
             moments, areas = colour_set(colours_of(pixels, conversion), labels)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from imgrove.errors import InputError
+from imgrove.base.errors import InputError
 
 Row = dict[str, Any]
 

@@ -4,7 +4,7 @@ import errno
 import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from imgrove.errors import ModelUnavailableError
+from imgrove.base.errors import ModelUnavailableError
 
 if TYPE_CHECKING:
     from imgrove.features.transformer import Weights

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
-from imgrove.arrays import Floats
+from imgrove.base.arrays import Floats
 from imgrove.features.checkpoint import Checkpoint
+from imgrove.features.geometry import patches_of
 from imgrove.features.protocol import Description, Recipe
-from imgrove.images.patches import patches_of
 from imgrove.images.picture import Picture
 
 if TYPE_CHECKING:

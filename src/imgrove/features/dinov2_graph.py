@@ -5,7 +5,7 @@ from math import isqrt
 import numpy as np
 from onnx import TensorProto
 
-from imgrove.arrays import Floats
+from imgrove.base.arrays import Floats
 from imgrove.features.transformer import (
     Block,
     GraphBuilder,

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from PIL import Image
 
-from imgrove.arrays import Floats
+from imgrove.base.arrays import Floats
 
 MARGIN = 8
 ORIENTATIONS = 4

@@ -6,7 +6,7 @@ Cord, Fournier and Philipp-Foliguet name these three without defining them.
 import numpy as np
 from PIL import Image
 
-from imgrove.arrays import Floats, Ints
+from imgrove.base.arrays import Floats, Ints
 from imgrove.features.gabor import ORIENTATIONS, gabor_responses
 from imgrove.features.protocol import Description, Recipe, WithoutModel
 from imgrove.images.picture import Picture

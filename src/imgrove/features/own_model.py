@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from imgrove.errors import InputError
+from imgrove.base.errors import InputError
 from imgrove.features.protocol import Description, Recipe
 from imgrove.features.runtime import open_graph
 from imgrove.images.picture import Picture

@@ -3,16 +3,16 @@
 import numpy as np
 from scipy.fft import dct
 
-from imgrove.arrays import Floats, Ints
+from imgrove.algorithms.numerics.fourier import fixed_normals
+from imgrove.algorithms.numerics.mallows import Matching, WeightedSets
+from imgrove.algorithms.numerics.regions import merge_alike
+from imgrove.algorithms.numerics.summaries import summarise
+from imgrove.base.arrays import Floats, Ints
 from imgrove.features import dinov2
 from imgrove.features.dinov2 import GRID, WIDTH
+from imgrove.features.geometry import borders
 from imgrove.features.protocol import Description, Lines, Recipe, packed
-from imgrove.images.borders import borders
 from imgrove.images.picture import Picture
-from imgrove.numerics.fourier import fixed_normals
-from imgrove.numerics.mallows import Matching, WeightedSets
-from imgrove.numerics.merging import merge_alike
-from imgrove.numerics.summaries import summarise
 
 PARTS = 12
 FLAT = 4  # levels of a channel

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
+from imgrove.base.arrays import Floats, Ints
 from imgrove.images.picture import Picture
 
 if TYPE_CHECKING:
-    from imgrove.numerics.mallows import Matching, WeightedSets
+    from imgrove.algorithms.numerics.mallows import Matching, WeightedSets
 
 Lines = list[Floats]  # each (points, 2), in fractions of a picture's width and height
 

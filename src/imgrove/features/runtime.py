@@ -12,8 +12,8 @@ import onnxruntime
 import platformdirs
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument, InvalidProtobuf
 
+from imgrove.base.files import replacing
 from imgrove.features.transformer import GraphBuilder, Linear, Precision
-from imgrove.files import replacing
 
 onnxruntime.disable_telemetry_events()  # for Windows' own tracing, and if it started before imgrove
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from imgrove.arrays import Floats
-from imgrove.images.resizing import with_area
+from imgrove.base.arrays import Floats
+from imgrove.features.geometry import with_area
 
 DETECTED_SIDE, DESCRIBED_SIDE = 128, 160  # of a square with the resized picture's area
 MAX_POINTS = 200

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from imgrove.arrays import Floats
+from imgrove.base.arrays import Floats
 
 RUNTIME_DOMAIN = "com.microsoft"  # ONNX Runtime's fused operators
 

@@ -1,41 +1,43 @@
-"""A grouping at one moment, and the changes that decisions make to it."""
+"""A grouping at one moment, and what decisions would make of it."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from imgrove import checks
-from imgrove.arrays import Bools, Floats, Ints
-from imgrove.clustering.constrained.neighbourhoods import Neighbourhoods
-from imgrove.clustering.feedback import UNASSIGNED, Decisions, Feedback, Kind, Record
-from imgrove.clustering.novelty import are_novel
-from imgrove.clustering.obedience import enforce, obey
-from imgrove.clustering.protocol import Collection, GroupingMethod
-from imgrove.clustering.restructuring import Change, Restructurer
-from imgrove.errors import InputError
+from imgrove.algorithms.clustering.feedback import UNASSIGNED, Decisions, Feedback, Kind, Record
+from imgrove.algorithms.clustering.novelty import are_novel
+from imgrove.algorithms.clustering.obedience import enforce, obey
+from imgrove.algorithms.clustering.protocol import GroupingMethod
+from imgrove.algorithms.clustering.restructurer import Change, Restructurer
+from imgrove.algorithms.collection import Collection, Likeness
+from imgrove.base import checks
+from imgrove.base.arrays import Bools, Floats, Ints
+from imgrove.base.errors import InputError
 
-NAMING_ANCHORS = 8
+MAX_CLUSTERS = 4096
 
 
 def with_arrivals(labels: Ints, feedback: Feedback, method: GroupingMethod, wanted: Bools) -> Ints:
     """The `wanted` images without a label get one, but no stranger is forced into a known kind."""
     waiting = np.flatnonzero(wanted & (labels == UNASSIGNED) & ~feedback.judged(len(labels)))
-    if len(waiting) and labels.max() != UNASSIGNED:
-        placed = method.place(labels, feedback, waiting)
-        doubtful = np.flatnonzero(np.isin(placed, list(feedback.claimed())))
-        if len(doubtful):
-            placed[doubtful[are_novel(method.positions, labels, waiting[doubtful])]] = UNASSIGNED
-        labels = labels.copy()
-        labels[waiting] = placed
+    if not len(waiting) or labels.max() == UNASSIGNED:
+        return labels
+    placed = method.place(labels, feedback, waiting)
+    in_known_kinds = np.flatnonzero(np.isin(placed, list(feedback.claimed())))
+    if len(in_known_kinds):
+        is_stranger = are_novel(method.positions, labels, waiting[in_known_kinds])
+        placed[in_known_kinds[is_stranger]] = UNASSIGNED
+    labels = labels.copy()
+    labels[waiting] = placed
     return labels
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class State:
-    version: int
+    version: int  # how many rounds the journal had
+    using: str
     collection: Collection
     method: GroupingMethod
     labels: Ints
@@ -65,11 +67,32 @@ class State:
         confidence[self.feedback.confirmed()] = 1
         return confidence * assigned
 
+    def likeness(self, collection: Collection) -> Likeness | None:
+        """What it has learned, which holds only in its own feature space."""
+        if collection is not self.collection:
+            return None
+        return self.method.likeness(self.labels, self.feedback)
+
+    def follows(self, earlier: "State", *, within: int) -> bool:
+        """Whether it is of the same images, and at most so many rounds later."""
+        return (
+            self.collection is earlier.collection and 0 <= self.version - earlier.version <= within
+        )
+
     def cluster(self, value: int) -> int:
         """A checked cluster id."""
         if (cluster := checks.whole_number(value, "A cluster id")) not in self.clusters:
             raise InputError(f"There is no cluster {cluster}. Was it merged, or undone?")
         return cluster
+
+    def is_in(self, cluster: int) -> Bools:
+        return self.labels == self.cluster(cluster)
+
+    def new_cluster(self, *, after: int = 0) -> int:
+        """The id for a new cluster, `after` so many others of the same round."""
+        if len(self.clusters) + after >= MAX_CLUSTERS:
+            raise InputError(f"A grouping holds at most {MAX_CLUSTERS:,} clusters.")
+        return self.next_cluster + after
 
     def images(self, values: Any) -> list[int]:
         """Checked image ids."""
@@ -81,54 +104,11 @@ class State:
             )
         return images
 
-    def best_among(self, namesakes: list[int], image: int) -> int:
-        """Of clusters that share a name: the one that the image is in, or else fits best."""
-        if len(namesakes) == 1 or self.labels[image] in namesakes:
-            return namesakes[0] if len(namesakes) == 1 else int(self.labels[image])
-        clusters, fits = self.method.affinities(self.labels, self.feedback, np.array([image]))
-        fit_of = dict(zip(clusters.tolist(), fits[0].tolist(), strict=True))
-        barred = self.feedback.excluded.get(image, ())
-        return max(namesakes, key=lambda c: (c not in barred, fit_of.get(c, -np.inf)))
-
     def moves_to(self, cluster: int, images: list[int]) -> tuple[Record, ...]:
         leaving = [image for image in images if self.labels[image] not in (cluster, UNASSIGNED)]
-        return (
-            *(Record(image, int(self.labels[image]), Kind.EXCLUDED) for image in leaving),
-            *(Record(image, cluster, Kind.CONFIRMED) for image in images),
-        )
-
-    def records(
-        self, belongs: Mapping[int, Iterable[int]], excluded: Mapping[int, Iterable[int]]
-    ) -> tuple[Record, ...]:
-        """One round's judgements, checked. A round that contradicts itself is refused."""
-        homes: dict[int, int] = {}
-        records: list[Record] = []
-        for cluster, images in self.checked(belongs):
-            for image in images:
-                if homes.setdefault(image, cluster) != cluster:
-                    raise InputError(
-                        f"Image {image} cannot belong to both cluster {homes[image]} and {cluster}."
-                    )
-            records += self.moves_to(cluster, images)
-        for cluster, images in self.checked(excluded):
-            if both := [image for image in images if homes.get(image) == cluster]:
-                raise InputError(
-                    f"Image {both[0]} cannot both belong to cluster {cluster} and be excluded."
-                )
-            records += [Record(image, cluster, Kind.EXCLUDED) for image in images]
-        return tuple(dict.fromkeys(records))
-
-    def answers(self, same: Any, different: Any) -> tuple[tuple[int, int, bool], ...]:
-        """Answers about pairs, checked. None may contradict another, or a judgement."""
-        answers = checks.linked_pairs(same, different, len(self.labels), ("same", "different"))
-        decisions = Decisions(answers=answers)
-        self.images([image for answer in answers for image in answer[:2]])
-        if wrong := Neighbourhoods.infer(self.feedback.after(decisions)).contradicted(answers):
-            raise InputError(
-                f"The answer about images {wrong[0]} and {wrong[1]} contradicts another answer, "
-                "or where they were put. Move one of them instead."
-            )
-        return answers
+        exclusions = [Record(image, int(self.labels[image]), Kind.EXCLUDED) for image in leaving]
+        confirmations = [Record(image, cluster, Kind.CONFIRMED) for image in images]
+        return tuple(exclusions + confirmations)
 
     def relearned(self, decisions: Decisions) -> Change:
         """Apply the decisions, and let the method re-sort everything else."""
@@ -149,16 +129,3 @@ class State:
     def journalled(self, labels: Ints) -> Ints:
         """An image that the grouping does not cover for now keeps its label for later."""
         return np.where(self.members, labels, self.settled)
-
-    def marked(self, cluster: int, decisions: Decisions) -> Change:
-        """Decisions about a whole cluster, with anchors so that it keeps to what it holds."""
-        if cluster not in self.feedback.examples()[1]:
-            members = np.flatnonzero(self.labels == cluster)
-            anchors = self.restructurer.anchors(members, NAMING_ANCHORS)
-            decisions = decisions._replace(anchors=((cluster, anchors),))
-        return Change(self.labels, decisions)
-
-    def checked(self, judgements: Mapping[int, Iterable[int]]) -> list[tuple[int, list[int]]]:
-        if not isinstance(judgements, Mapping):
-            raise InputError("Judgements are a dictionary from a cluster id to image ids.")
-        return [(self.cluster(c), self.images(ids)) for c, ids in judgements.items()]

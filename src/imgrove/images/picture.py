@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from imgrove.arrays import Floats
+from imgrove.base.arrays import Floats
 from imgrove.images.shots import Shot
 
 LEAST_SIDE = 224  # one size for all feature spaces, so that none depends on which others there are

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from imgrove.arrays import Floats
-from imgrove.errors import UnreadableImageError
-from imgrove.images.decode import decode
+from imgrove.base.arrays import Floats
+from imgrove.base.errors import UnreadableImageError
+from imgrove.images.decoder import decode
 from imgrove.images.formats import raw as raw_format
-from imgrove.images.opening import content_of
 from imgrove.images.picture import Picture
+from imgrove.images.sources import content_of
 
 HEADER_BYTES = 1 << 20  # every RAW format has its times, as EXIF's text, well within this
 ANY_TIME = re.compile(rb"(?:19|20)\d\d:\d\d:\d\d \d\d:\d\d:\d\d")

@@ -4,54 +4,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from imgrove import checks
-from imgrove.arrays import Bools, Floats, Ints
-from imgrove.clustering.adaptive.codes import codes_of
-from imgrove.clustering.protocol import Collection, Likeness
-from imgrove.contents import Contents
-from imgrove.duplicates.groups import redundant
-from imgrove.errors import InputError
+from imgrove.algorithms.codes import codes_of
+from imgrove.algorithms.collection import Collection, Likeness
+from imgrove.algorithms.numerics.distances import squared_norms
+from imgrove.algorithms.ranking.dissimilarities import dissimilarities
+from imgrove.algorithms.tree.neighbours import smallest
+from imgrove.base import checks
+from imgrove.base.arrays import Bools, Floats, Ints
+from imgrove.base.errors import InputError
 from imgrove.features.protocol import Description, SetSpace
-from imgrove.grouping.state import State
-from imgrove.images.cropping import Box
-from imgrove.index.neighbours import smallest
-from imgrove.metadata.selection import selected
-from imgrove.numerics.distances import squared_norms
-from imgrove.queries import Hit, as_inputs, current_space, description, identify, stored_description
-from imgrove.retrieval.dissimilarities import dissimilarities
+from imgrove.images.boxes import Box
+from imgrove.search.copies.groups import redundant
+from imgrove.search.examples import (
+    Hit,
+    as_inputs,
+    current_space,
+    description,
+    identify,
+    stored_description,
+)
+from imgrove.search.scope import Scope
 
 RERANKED = 4096  # neighbours that a learned likeness reorders, in a larger library
-
-
-class Scope(NamedTuple):
-    """Which images a search may return, and whose idea of likeness it follows."""
-
-    contents: Contents
-    state: State | None = None
-    inside: int | None = None
-    outside: int | None = None
-    collapse: bool = False
-    learned: bool = True
-    where: Any = None
-
-    def likeness(self, collection: Collection) -> Likeness | None:
-        if self.learned and (state := self.state) and state.collection is collection:
-            return state.method.likeness(state.labels, state.feedback)
-        return None
-
-    def hidden(self, given: list[int], *collections: Collection) -> Bools:
-        hidden = ~selected(self.contents, self.where)
-        hidden[given] = True
-        for images in (self.contents.absent, *(own.lacking for own in collections)):
-            hidden[images] = True
-        if self.inside is not None or self.outside is not None:
-            if not self.state:
-                raise InputError("inside and outside name a cluster, so they need a grouping.")
-            if self.inside is not None:
-                hidden |= self.state.labels != self.state.cluster(self.inside)
-            if self.outside is not None:
-                hidden |= self.state.labels == self.state.cluster(self.outside)
-        return redundant(self.contents, given, hidden) if self.collapse else hidden
 
 
 class Query(NamedTuple):
@@ -69,7 +43,7 @@ def nearest(
         raise InputError(f"radius must be a number from 0 up, not {radius!r}.")
     k = len(collection) if k is None else min(checks.whole_number(k, "k", 1), len(collection))
     image = identify(contents, example, [using])
-    own = [image] if image is not None and isinstance(example, int | np.integer) else []
+    asked_with = [image] if image is not None and isinstance(example, int | np.integer) else []
     if image is None or region:
         image, given = None, description(contents, example, using, region)
     else:
@@ -78,9 +52,9 @@ def nearest(
         hidden = np.ones(len(collection), bool)
         reached = nearest(scope._replace(collapse=False), query, None, radius, measure)
         hidden[[hit.id for hit in reached]] = False
-        hidden = redundant(contents, own, hidden)
+        hidden = redundant(contents, asked_with, hidden)
     else:
-        hidden = scope.hidden(own, collection)
+        hidden = scope.hidden(asked_with, collection)
 
     likeness = None if region else scope.likeness(collection)
     units = contents.units(using)
@@ -89,7 +63,7 @@ def nearest(
         rows = smallest(np.where(hidden, np.inf, distances), k)
         hits, distances = _hits(rows, -distances[rows]), distances[rows]
     elif given.sets is not None and not likeness:
-        from imgrove.search.matching import best_matches
+        from imgrove.search.sets import best_matches
 
         space = current_space(contents, using)
         assert isinstance(space, SetSpace)

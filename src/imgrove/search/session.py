@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from imgrove import checks
-from imgrove.errors import InputError
-from imgrove.index.neighbours import smallest
-from imgrove.notebooks import shown_hits
-from imgrove.queries import Hit, describe, identify, text_similarities
-from imgrove.retrieval import search_method
-from imgrove.retrieval.protocol import Marks, Space
-from imgrove.search.nearest import Scope
+from imgrove.algorithms.ranking import search_method
+from imgrove.algorithms.ranking.protocol import Marks, Space
+from imgrove.algorithms.tree.neighbours import smallest
+from imgrove.base import checks
+from imgrove.base.errors import InputError
+from imgrove.base.notebooks import shown_hits
+from imgrove.search.examples import Hit, describe, identify, text_similarities
+from imgrove.search.scope import Scope
 
 TEXT_CANDIDATES = 1024
 
@@ -51,7 +51,7 @@ class Search:
         self._method = make(spaces, seed=checks.whole_number(seed, "seed"), **options)
 
     def next(self, count: int = 20, *, explore: float | None = None) -> list[Hit]:
-        """More images, never one that was given, shown or marked before.
+        """`count` more images, never one that was given, shown or marked before.
 
         `explore`, from 0 to 1, sets how far `adaptive` strays to find other modes.
         """
@@ -85,7 +85,7 @@ class Search:
         return shown_hits(hits, self._contents.thumbnail)
 
     def mark(self, relevant: Iterable[int] = (), irrelevant: Iterable[int] = ()) -> None:
-        """Teach the search. A later mark on an image replaces an earlier one."""
+        """Teach it with `relevant` and `irrelevant` ids. A later mark replaces an earlier one."""
         good, bad = (checks.image_ids(ids, self._images) for ids in (relevant, irrelevant))
         if both := sorted({*good} & {*bad}):
             raise InputError(f"Image {both[0]} cannot be both relevant and irrelevant.")

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from imgrove.clustering.moves import Moves
-from imgrove.errors import InputError, StoreError
-from imgrove.files import replacing
+from imgrove.base.errors import InputError, StoreError
+from imgrove.base.files import replacing
 from imgrove.store.catalogue import Catalogue
 from imgrove.store.database import Database
-from imgrove.store.journal import Journal, Round, holds_work
+from imgrove.store.journal import Journal
 from imgrove.store.places import workplace
+from imgrove.store.rounds import PackedMoves, Round, Settings, holds_work
 from imgrove.store.tables import StoredTable, Tables
 
 FORMAT, SUFFIX, DIGEST_BYTES = 2, ".imgrove", 32
@@ -24,8 +24,11 @@ MAX_UNPACKED = 4 << 30
 class SavedGrouping(NamedTuple):
     name: str
     uid: str
-    settings: dict[str, Any]
+    settings: Settings
     rounds: list[Round]
+
+    def judged_images(self) -> set[int]:
+        return {record.image for round_ in self.rounds for record in round_.decisions.records}
 
 
 class Intake(NamedTuple):
@@ -50,10 +53,10 @@ class Backup(NamedTuple):
     @classmethod
     def of(cls, database: Database) -> "Backup":
         catalogue, journal = Catalogue(database), Journal(database)
-        groupings = []
-        for name in journal.names():
-            uid, settings = journal.find(name) or ("", {})
-            groupings.append(SavedGrouping(name, uid, settings, journal.read(uid)))
+        groupings = [
+            SavedGrouping(name, uid, settings, journal.read(uid))
+            for name, uid, settings in journal.groupings()
+        ]
         identity = catalogue.facts().get("identity", "")
         return cls(
             digests=catalogue.digests(),
@@ -87,14 +90,14 @@ def write_backup(backup: Backup, target: Path) -> None:
         "format": FORMAT,
         "library": backup.library,
         "workplace": backup.workplace,
-        "before": backup.before and backup.before._asdict(),
+        "before": backup.before and _stored_intake(backup.before),
         "aliases": [(digest.hex(), image) for digest, image in backup.aliases],
         "groupings": [
-            (saved.name, saved.uid, saved.settings, list(map(_packed, saved.rounds)))
+            (saved.name, saved.uid, saved.settings.stored(), list(map(_packed, saved.rounds)))
             for saved in backup.groupings
         ],
         "received": [round_.uid for round_ in rounds if round_.received],
-        "tables": backup.tables,
+        "tables": [[table.name, table.key, *table.content()] for table in backup.tables],
         "pixels": [pixels and pixels.hex() for pixels in backup.pixels],
         "batches": backup.batches,
     }
@@ -116,15 +119,23 @@ def read_backup(path: Path) -> Backup:
             digests=[digests[i : i + DIGEST_BYTES] for i in range(0, len(digests), DIGEST_BYTES)],
             aliases=[(bytes.fromhex(digest), image) for digest, image in work["aliases"]],
             groupings=[
-                SavedGrouping(name, uid, settings, [_unpacked(row, received) for row in rounds])
+                SavedGrouping(
+                    name,
+                    uid,
+                    Settings.from_stored(settings),
+                    [_unpacked(row, received) for row in rounds],
+                )
                 for name, uid, settings, rounds in work["groupings"]
             ],
-            tables=[StoredTable(*table) for table in work["tables"]],
+            tables=[
+                StoredTable.with_content(name, key, content)
+                for name, key, *content in work["tables"]
+            ],
             pixels=[bytes.fromhex(pixels) if pixels else None for pixels in work["pixels"]],
             batches=work["batches"],
             library=work.get("library"),
             workplace=work.get("workplace"),
-            before=Intake(**work["before"]) if work.get("before") else None,
+            before=_intake(work["before"]) if work.get("before") else None,
         )
     except (OSError, zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError) as error:
         reason = getattr(error, "strerror", None) or "it is damaged, or no backup of imgrove's"
@@ -134,10 +145,19 @@ def read_backup(path: Path) -> Backup:
 def _packed(round_: Round) -> list[Any]:
     stamp = round_.uid, round_.author, round_.time, round_.action
     moves = round_.moves.images, base64.b64encode(round_.moves.packed).decode()
-    return [stamp, round_.details(), round_.decisions.records, moves]
+    return [stamp, round_.stored_details(), round_.stored_records(), moves]
 
 
 def _unpacked(packed: list[Any], received: set[str]) -> Round:
-    stamp, details, records, (images, moves) = packed
-    round_ = Round.of(stamp, details, records, Moves(images, base64.b64decode(moves)))
-    return round_._replace(received=round_.uid in received)
+    (uid, author, time, action), details, records, (images, moved) = packed
+    moves = PackedMoves(images, base64.b64decode(moved))
+    bare = Round(action, moves, uid=uid, author=author, time=time, received=uid in received)
+    return bare.with_stored(details, records)
+
+
+def _stored_intake(intake: Intake) -> dict[str, Any]:
+    return {"rounds": intake.rounds, "tables": intake.tables, "replaced": intake.replaced}
+
+
+def _intake(stored: dict[str, Any]) -> Intake:
+    return Intake(rounds=stored["rounds"], tables=stored["tables"], replaced=stored["replaced"])

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from imgrove.arrays import Bools, Floats
+from imgrove.base.arrays import Bools, Floats
+from imgrove.base.files import replacing, save_to_disk
 from imgrove.features.protocol import Description, Recipe
-from imgrove.files import replacing, save_to_disk
 
 
 class RowFile:
@@ -49,16 +49,17 @@ class RowFile:
         if stored == 0:
             return np.zeros((rows, self.width), self._dtype)
         mapped = np.memmap(self._path, self._dtype, "r", shape=(stored, self.width))
-        return (
-            np.asarray(mapped) if stored == rows else np.pad(mapped, ((0, rows - stored), (0, 0)))
-        )
+        if stored < rows:
+            return np.pad(mapped, ((0, rows - stored), (0, 0)))
+        return np.asarray(mapped)
 
 
 class SpaceCache:
     """One feature space's arrays. The folder's name holds the recipe, so recipes never mix."""
 
     def __init__(self, parent: Path, name: str, recipe: Recipe) -> None:
-        fingerprint = hashlib.sha256(json.dumps(recipe[:3], sort_keys=True).encode()).hexdigest()
+        text = json.dumps([recipe.width, recipe.details, recipe.settings], sort_keys=True)
+        fingerprint = hashlib.sha256(text.encode()).hexdigest()
         self.folder = parent / f"{name}-{fingerprint[:12]}"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.vectors = RowFile(self.folder / "vectors.f32", "<f4", recipe.width)
@@ -87,8 +88,8 @@ class SpaceCache:
             self._done.write(dict.fromkeys(range(stored, len(self._done)), 0))
         sums = dict.fromkeys(descriptions, 0)
         rows = {
-            i: [d.vector, *map(d.details.get, self.details), d.sets]
-            for i, d in descriptions.items()
+            image: [described.vector, *map(described.details.get, self.details), described.sets]
+            for image, described in descriptions.items()
         }
         for place, file in enumerate(self._files):
             written = file.write({image: row[place] for image, row in rows.items()})
@@ -100,7 +101,7 @@ class SpaceCache:
         self._done.write(dict.fromkeys(images, 0))
         for file in (*self._files, self._sums):
             file.write({image: np.zeros(file.width) for image in images if image < len(file)})
-        self._done.write({})
+        self._done.write({})  # so that it is still the file that was written last
         self.forget_derived()
 
     def was_disturbed(self) -> bool:
@@ -134,9 +135,8 @@ class SpaceCache:
 
     def save_derived(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
         """On a full disk it is simply made again. A name "subset-ID.x" ends the last subset's x."""
-        for stale in (
-            self.folder.glob(f"subset-*.{name.partition('.')[2]}.npz") if "." in name else ()
-        ):
+        _, is_of_a_subset, product = name.partition(".")
+        for stale in self.folder.glob(f"subset-*.{product}.npz") if is_of_a_subset else ():
             stale.unlink(missing_ok=True)
         with suppress(OSError), replacing(self.folder / f"{name}.npz") as file:
             np.savez(file, allow_pickle=False, **arrays)

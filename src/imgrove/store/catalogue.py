@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from imgrove.arrays import Floats
+from imgrove.base.arrays import Floats
 from imgrove.features.protocol import Recipe
 from imgrove.store.database import Database
 
 HAS_NO_FILE = "NOT EXISTS (SELECT 1 FROM files WHERE image = images.id AND present)"
+FILE_COLUMNS = "path, size, modified, image, problem, present, page, twin, paired"  # as in FileRow
 
 
 class FileRow(NamedTuple):
@@ -46,7 +47,7 @@ class ImageRow(NamedTuple):
     pixels: bytes | None = None  # a hash of the decoded picture
     captured: str | None = None
     batch: int = 1  # the update that added it
-    levels: bytes | None = None  # a deep picture's, as 3 x 2 float32
+    levels: Floats | None = None  # a deep picture's
     decoder: int = 1  # the version that read it
 
 
@@ -79,20 +80,27 @@ class Catalogue:
     def recipes(self) -> dict[str, Recipe]:
         """By feature space, in the order they were added."""
         rows = self._database.query("SELECT name, recipe FROM spaces ORDER BY rowid")
-        return {name: Recipe(**json.loads(recipe)) for name, recipe in rows}
+        return {name: _recipe(json.loads(stored)) for name, stored in rows}
 
     def set_recipe(self, name: str, recipe: Recipe) -> None:
+        stored = {
+            "width": recipe.width,
+            "details": recipe.details,
+            "settings": recipe.settings,
+            "set_bytes": recipe.set_bytes,
+        }
         self._database.write(
             "INSERT INTO spaces VALUES (?, ?) ON CONFLICT DO UPDATE SET recipe = excluded.recipe",
             name,
-            json.dumps(recipe._asdict()),
+            json.dumps(stored),
         )
 
     def image_count(self) -> int:
         return self._value("SELECT coalesce(max(id) + 1, 0) FROM images")
 
     def image(self, image: int) -> ImageRow | None:
-        rows = self._database.query("SELECT * FROM images WHERE id = ?", image)
+        sql = "SELECT id, digest, width, height, pixels, captured, batch FROM images WHERE id = ?"
+        rows = self._database.query(sql, image)
         return ImageRow(*rows[0]) if rows else None
 
     def image_with(self, digest: bytes) -> int | None:
@@ -105,8 +113,8 @@ class Catalogue:
     def image_at(self, path: str, page: int) -> int | None:
         """What the file held last, unless that image has moved away since."""
         sql = (
-            "SELECT image FROM files AS own WHERE path = ? AND page = ? AND (present OR "
-            "NOT EXISTS (SELECT 1 FROM files WHERE image = own.image AND present))"
+            "SELECT image FROM files AS this WHERE path = ? AND page = ? AND (present OR "
+            "NOT EXISTS (SELECT 1 FROM files WHERE image = this.image AND present))"
         )
         return self._value(sql, os.fsencode(path), page)
 
@@ -182,10 +190,6 @@ class Catalogue:
     def files_of(self, image: int) -> list[FileRow]:
         return sorted(self._files("image = ? AND present", image), key=lambda file: file.paired)
 
-    def paged_paths(self) -> set[str]:
-        """Files that hold several images."""
-        return set(map(os.fsdecode, self._column("SELECT DISTINCT path FROM files WHERE page")))
-
     def sample_of_files(self, count: int) -> list[FileRow]:
         """Evenly spread, whether or not they were there at the last update."""
         step = self.image_count() // count + 1
@@ -205,10 +209,19 @@ class Catalogue:
     def put_image(self, row: ImageRow) -> None:
         """A known image keeps its digest and batch, and gains this digest as an alias."""
         self._database.write(
-            "INSERT INTO images VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO "
-            "UPDATE SET width = ?3, height = ?4, pixels = ?5, captured = ?6, levels = ?8, "
-            "decoder = ?9",
-            *row,
+            "INSERT INTO images "
+            "(id, digest, width, height, pixels, captured, batch, levels, decoder) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO UPDATE "
+            "SET width = ?3, height = ?4, pixels = ?5, captured = ?6, levels = ?8, decoder = ?9",
+            row.id,
+            row.digest,
+            row.width,
+            row.height,
+            row.pixels,
+            row.captured,
+            row.batch,
+            None if row.levels is None else row.levels.astype("<f4").tobytes(),
+            row.decoder,
         )
         if self.image_with(row.digest) is None:
             self._database.write("INSERT INTO aliases VALUES (?, ?)", row.digest, row.id)
@@ -221,10 +234,11 @@ class Catalogue:
 
     def put_files(self, files: list[FileRow]) -> None:
         """These rows replace all the pages of their paths."""
-        rows = [(os.fsencode(file.path), *file[1:]) for file in files]
+        rows = [(os.fsencode(path), *rest) for path, *rest in files]
+        marks = ", ".join("?" * len(FileRow._fields))
         with self.transaction():
             self._database.write_many("DELETE FROM files WHERE path = ?", [row[:1] for row in rows])
-            self._database.write_many("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            self._database.write_many(f"INSERT INTO files ({FILE_COLUMNS}) VALUES ({marks})", rows)
 
     def retry_unreadable_files(self) -> None:
         self._database.write("UPDATE files SET size = -1, modified = -1 WHERE image IS NULL")
@@ -254,7 +268,7 @@ class Catalogue:
         self._database.write("DELETE FROM files WHERE image IS NULL AND NOT present")
 
     def _files(self, condition: str, *values: Any) -> list[FileRow]:
-        sql = f"SELECT * FROM files WHERE {condition} ORDER BY path, page"
+        sql = f"SELECT {FILE_COLUMNS} FROM files WHERE {condition} ORDER BY path, page"
         return [
             FileRow(os.fsdecode(path), *rest) for path, *rest in self._database.query(sql, *values)
         ]
@@ -264,3 +278,12 @@ class Catalogue:
 
     def _value(self, sql: str, *values: Any) -> Any:
         return next(iter(self._column(sql, *values)), None)
+
+
+def _recipe(stored: dict[str, Any]) -> Recipe:
+    return Recipe(
+        width=stored["width"],
+        details=stored["details"],
+        settings=stored["settings"],
+        set_bytes=stored["set_bytes"],
+    )

@@ -2,16 +2,16 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from imgrove.errors import DamagedStoreError, DiskError, StoreError
+from imgrove.base.errors import DamagedStoreError, DiskError, StoreError
 
-Migration = Sequence[str]  # statements; the nth migration brings a file to version n
+Migrations = Mapping[int, Sequence[str]]  # for each version, the statements that lead to it
 DISK_ADVICE = "Is the disk full? All that was saved is intact, and you can carry on afterwards."
 WAIT_SECONDS = 60
 PRAGMAS = (
@@ -27,7 +27,7 @@ PRAGMAS = (
 class Database:
     """One connection, shared between threads. A commit is on disk when it returns."""
 
-    def __init__(self, path: Path, migrations: Sequence[Migration], advice: str = "") -> None:
+    def __init__(self, path: Path, migrations: Migrations, advice: str = "") -> None:
         """`advice` is what to do if it turns out to be damaged."""
         self._path, self._advice, self._lock = path, advice, threading.RLock()
         self._writer = FileLock(path.with_suffix(".lock"), thread_local=False)
@@ -41,21 +41,26 @@ class Database:
             self.close()
             raise
 
-    def _migrate(self, migrations: Sequence[Migration]) -> None:
-        version = self._version()
-        if version > len(migrations):
+    def _migrate(self, migrations: Migrations) -> None:
+        version, oldest, newest = self._version(), min(migrations), max(migrations)
+        if version > newest:
             raise StoreError(
-                f"{self._path} has format {version}, and this imgrove reads up to "
-                f"{len(migrations)}. Upgrade imgrove to open it."
+                f"{self._path} has format {version}, and this imgrove reads up to {newest}. "
+                "Upgrade imgrove to open it."
+            )
+        if 0 < version < oldest:
+            raise StoreError(
+                f"{self._path} has format {version}, which no release of imgrove reads."
             )
         for pragma in PRAGMAS:
             self.query(f"PRAGMA {pragma}")
-        if version < len(migrations):
+        if version < newest:
             with self.transaction():
-                for migration in migrations[self._version() :]:  # another process may be ahead
-                    for statement in migration:
+                version = self._version()  # another process may be ahead
+                for later in sorted(number for number in migrations if number > version):
+                    for statement in migrations[later]:
                         self.query(statement)
-                self.query(f"PRAGMA user_version = {len(migrations)}")
+                self.query(f"PRAGMA user_version = {newest}")
 
     def query(self, sql: str, *values: Any) -> list[Any]:
         """Outside a transaction, only for reading."""
@@ -65,6 +70,10 @@ class Database:
     def write(self, sql: str, *values: Any) -> None:
         with self.transaction():
             self._connection.execute(sql, values)
+
+    def insert(self, table: str, **row: Any) -> None:
+        marks = ", ".join("?" * len(row))
+        self.write(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", *row.values())
 
     def write_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         with self.transaction():
@@ -89,10 +98,11 @@ class Database:
             yield
 
     def faults(self) -> list[str]:
-        found = [row[0] for row in self.query("PRAGMA integrity_check") if row[0] != "ok"]
-        return found + [
-            f"a broken link in {row[0]}" for row in self.query("PRAGMA foreign_key_check")
+        damage = [report for (report,) in self.query("PRAGMA integrity_check") if report != "ok"]
+        links = [
+            f"a broken link in {table}" for table, *_ in self.query("PRAGMA foreign_key_check")
         ]
+        return damage + links
 
     def scrub(self) -> None:
         """Leave no trace of deleted rows, in the file's free space or in its log."""

@@ -1,24 +1,35 @@
-"""The tables. A released migration never changes: add another to the end of its list."""
+"""The tables, by format version. A released migration never changes: add the next version."""
 
-LIBRARY = [
-    (
+LIBRARY = {
+    2: (
         "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
         """CREATE TABLE images (
             id INTEGER PRIMARY KEY,
             digest BLOB NOT NULL UNIQUE,
             width INTEGER NOT NULL,
-            height INTEGER NOT NULL
+            height INTEGER NOT NULL,
+            pixels BLOB,
+            captured TEXT,
+            batch INTEGER NOT NULL DEFAULT 1
         )""",
+        "CREATE INDEX images_by_pixels ON images (pixels)",
+        "CREATE TABLE aliases (digest BLOB PRIMARY KEY, image INTEGER NOT NULL REFERENCES images)",
+        "CREATE TABLE edits (new INTEGER PRIMARY KEY, old INTEGER NOT NULL)",
+        "CREATE TABLE forgotten (image INTEGER PRIMARY KEY)",
         """CREATE TABLE files (
-            path BLOB PRIMARY KEY,
+            path BLOB NOT NULL,
             size INTEGER NOT NULL,
             modified INTEGER NOT NULL,
             image INTEGER REFERENCES images,
             problem TEXT,
-            present INTEGER NOT NULL
+            present INTEGER NOT NULL,
+            page INTEGER NOT NULL,
+            twin INTEGER NOT NULL,
+            PRIMARY KEY (path, page)
         ) WITHOUT ROWID""",
         "CREATE INDEX files_by_image ON files (image, present)",
         "CREATE TABLE spaces (name TEXT NOT NULL UNIQUE, recipe TEXT NOT NULL)",
+        "CREATE TABLE tables (name TEXT PRIMARY KEY, key TEXT NOT NULL, content BLOB NOT NULL)",
         """CREATE TABLE groupings (
             uid TEXT PRIMARY KEY,
             name TEXT NOT NULL UNIQUE,
@@ -45,34 +56,7 @@ LIBRARY = [
             PRIMARY KEY (round, position)
         ) WITHOUT ROWID""",
     ),
-    (
-        "ALTER TABLE images ADD pixels BLOB",
-        "ALTER TABLE images ADD captured TEXT",
-        "ALTER TABLE images ADD batch INTEGER NOT NULL DEFAULT 1",
-        "CREATE INDEX images_by_pixels ON images (pixels)",
-        "CREATE TABLE aliases (digest BLOB PRIMARY KEY, image INTEGER NOT NULL REFERENCES images)",
-        "CREATE TABLE edits (new INTEGER PRIMARY KEY, old INTEGER NOT NULL)",
-        "CREATE TABLE forgotten (image INTEGER PRIMARY KEY)",
-        "CREATE TABLE tables (name TEXT PRIMARY KEY, key TEXT NOT NULL, content BLOB NOT NULL)",
-        "ALTER TABLE files RENAME TO whole_files",
-        """CREATE TABLE files (
-            path BLOB NOT NULL,
-            size INTEGER NOT NULL,
-            modified INTEGER NOT NULL,
-            image INTEGER REFERENCES images,
-            problem TEXT,
-            present INTEGER NOT NULL,
-            page INTEGER NOT NULL,
-            twin INTEGER NOT NULL,
-            PRIMARY KEY (path, page)
-        ) WITHOUT ROWID""",
-        # A TIFF is read again, for its other pages.
-        """INSERT INTO files SELECT path, size, iif(CAST(path AS TEXT) LIKE '%.tif%', -1, modified),
-            image, problem, present, 0, 0 FROM whole_files""",
-        "DROP TABLE whole_files",
-        "CREATE INDEX files_by_image ON files (image, present)",
-    ),
-    (
+    3: (
         "ALTER TABLE images ADD levels BLOB",
         "CREATE INDEX deep_images ON images (id) WHERE levels IS NOT NULL",
         "ALTER TABLE images ADD decoder INTEGER NOT NULL DEFAULT 1",
@@ -81,9 +65,11 @@ LIBRARY = [
         "UPDATE files SET paired = 1 WHERE twin",
         "ALTER TABLE rounds ADD received INTEGER NOT NULL DEFAULT 0",
     ),
-]
+}
 
-THUMBNAILS = [
-    ("CREATE TABLE thumbnails (image INTEGER PRIMARY KEY, jpeg BLOB NOT NULL)",),
-    ("CREATE INDEX thumbnails_by_image ON thumbnails (image)",),  # lists them without reading them
-]
+THUMBNAILS = {
+    2: (
+        "CREATE TABLE thumbnails (image INTEGER PRIMARY KEY, jpeg BLOB NOT NULL)",
+        "CREATE INDEX thumbnails_by_image ON thumbnails (image)",  # lists them without reading them
+    ),
+}

@@ -5,14 +5,14 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from shlex import join
 
 import platformdirs
 import psutil
 
-from imgrove.errors import DamagedStoreError, StoreError
+from imgrove.base.errors import DamagedStoreError, StoreError
 from imgrove.images.scan import STORE_MARKER
 from imgrove.store.catalogue import Catalogue
 from imgrove.store.database import Database
@@ -68,10 +68,8 @@ def default_store(folder: Path) -> Path:
     for store in _stores():
         if _folder_of(store) == folder:
             return store
-    names = (
-        usual.with_name(f"{usual.name}-{number}") if number > 1 else usual for number in count(1)
-    )
-    return next(path for path in names if not holds_library(path))
+    numbered = (usual.with_name(f"{usual.name}-{number}") for number in count(2))
+    return next(path for path in chain([usual], numbered) if not holds_library(path))
 
 
 def moved_from(folder: Path) -> Path | None:
@@ -87,7 +85,8 @@ def share_found(catalogue: Catalogue, folder: Path) -> float:
     files, found = catalogue.sample_of_files(SAMPLED_FILES), set()
     for file in files:
         with suppress(OSError):
-            found |= {file.image} if (folder / file.path).stat().st_size == file.size else set()
+            if (folder / file.path).stat().st_size == file.size:
+                found.add(file.image)
     return len(found) / max(len({file.image for file in files}), 1)
 
 

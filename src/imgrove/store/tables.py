@@ -18,14 +18,26 @@ class StoredTable(NamedTuple):
     time: float = 0  # a later table overrules an earlier one, in whichever library it was added
     title: str = ""  # what the person calls it: the name of its file
 
+    def content(self) -> list[Any]:
+        """As the format has it."""
+        return [self.columns, self.bound, self.time, self.title]
+
+    @classmethod
+    def with_content(cls, name: str, key: str, content: Sequence[Any]) -> "StoredTable":
+        columns, bound, time, *title = content  # format 2 has no title
+        return cls(
+            name=name, key=key, columns=columns, bound=bound, time=time, title="".join(title)
+        )
+
 
 class Tables:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def put(self, table: StoredTable) -> None:
-        content = zlib.compress(json.dumps(table[2:]).encode(), 1)
-        self._database.write("INSERT OR REPLACE INTO tables VALUES (?, ?, ?)", *table[:2], content)
+        packed = zlib.compress(json.dumps(table.content()).encode(), 1)
+        sql = "INSERT OR REPLACE INTO tables (name, key, content) VALUES (?, ?, ?)"
+        self._database.write(sql, table.name, table.key, packed)
 
     def remove(self, name: str) -> None:
         self._database.write("DELETE FROM tables WHERE name = ?", name)
@@ -40,7 +52,9 @@ class Tables:
         return self._read("name = ?", FROZEN + grouping)[0]
 
     def _read(self, condition: str, *values: str) -> list[StoredTable]:
-        sql = f"SELECT * FROM tables WHERE {condition} ORDER BY rowid"
-        rows = self._database.query(sql, *values)
-        tables = [StoredTable(a, b, *json.loads(zlib.decompress(rest))) for a, b, rest in rows]
+        sql = f"SELECT name, key, content FROM tables WHERE {condition} ORDER BY rowid"
+        tables = [
+            StoredTable.with_content(name, key, json.loads(zlib.decompress(packed)))
+            for name, key, packed in self._database.query(sql, *values)
+        ]
         return sorted(tables, key=lambda table: table.time)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from imgrove.arrays import Bools
-from imgrove.errors import DamagedStoreError
+from imgrove.base.arrays import Bools
+from imgrove.base.errors import DamagedStoreError
 from imgrove.store.database import Database
 from imgrove.store.migrations import THUMBNAILS
 

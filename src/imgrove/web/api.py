@@ -7,10 +7,11 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
-from imgrove.errors import DamagedStoreError, DiskError, ImgroveError, StoreError
+from imgrove.base.errors import DamagedStoreError, DiskError, ImgroveError, StoreError
 from imgrove.library import Library
-from imgrove.web import collection, correcting, searching, showing, tidying
 from imgrove.web.context import EscapedJSON
+from imgrove.web.routes import attention, corrections, searches, views
+from imgrove.web.routes import library as library_routes
 from imgrove.web.work import Work
 
 REMEMBERED_ROUNDS = 1000
@@ -32,8 +33,8 @@ def create_api(library: Library, work: Work) -> FastAPI:
     )
     api.state.library, api.state.groupings, api.state.lock = library, {}, asyncio.Lock()
     api.state.searches, api.state.work, api.state.rounds = {}, work, deque(maxlen=REMEMBERED_ROUNDS)
-    api.include_router(collection.unhurried)
-    for module in (collection, showing, correcting, searching, tidying):
+    api.include_router(library_routes.unhurried)
+    for module in (library_routes, views, corrections, searches, attention):
         api.include_router(module.routes)
 
     @api.exception_handler(ImgroveError)

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from fastapi import Body, Depends, Request
 from fastapi.responses import JSONResponse
 
-from imgrove.errors import InputError, StoreError
-from imgrove.files import absolute
-from imgrove.grouping.editing import Grouping
+from imgrove.base.errors import InputError, StoreError
+from imgrove.base.files import absolute
+from imgrove.grouping.grouping import Grouping
 from imgrove.library import Library
 
 Number = Annotated[int, Body(embed=True)]
@@ -29,7 +29,7 @@ class EscapedJSON(JSONResponse):
 
 async def one_at_a_time(request: Request) -> AsyncIterator[None]:
     async with request.app.state.lock:
-        with request.app.state.library._contents.holding():
+        with request.app.state.library.steady():
             yield
 
 

@@ -14,8 +14,8 @@ import uvicorn
 from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 
-from imgrove.errors import InputError
-from imgrove.files import PathLike
+from imgrove.base.errors import InputError
+from imgrove.base.files import PathLike
 from imgrove.library import Library
 from imgrove.web.api import NO_TELEMETRY, create_api
 from imgrove.web.guards import Guards

@@ -4,9 +4,9 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from imgrove.errors import ImgroveError, InputError
+from imgrove.base.errors import ImgroveError, InputError
+from imgrove.base.progress import indexing_bar
 from imgrove.library import Library
-from imgrove.progress import ProgressLine
 
 
 class _StoppedError(Exception):
@@ -52,13 +52,13 @@ class Work:
         sample: int,
         on_failure: Callable[[], None],
     ) -> None:
-        line, early = ProgressLine(), False
+        early = False
 
         def progress(done: int, total: int) -> None:
             nonlocal early
             if self._stopping:
                 raise _StoppedError
-            line(done, total)
+            show(done, total)
             self.status |= {"done": done, "total": total}
             if cluster and done == sample < total and len(library) > sample / 2:
                 cluster(library)
@@ -67,7 +67,8 @@ class Work:
         try:
             library = Library.load(self._library.store) if self._library.folder else self._library
             if library.folder and (cluster or library.folder.is_dir()):
-                update(library, progress=progress, first=sample)
+                with indexing_bar() as show:
+                    update(library, progress=progress, first=sample)
             if cluster and not (early and self.reviewed):
                 self.status |= {"doing": "clustering"}
                 cluster(library)

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.spatial import KDTree
 from sklearn.metrics import adjusted_rand_score
 
-from imgrove.arrays import Floats
+from imgrove.base.arrays import Floats
+from imgrove.base.progress import counted
 from imgrove.experiments.frames import figures
 from imgrove.experiments.frames.mkl import multispace_kl
 from imgrove.experiments.report import Report, Row
-from imgrove.progress import counted
-from imgrove.skeletons import skeleton
+from imgrove.features.strokes.drawings import skeleton
 
 
 def compare(report: Report, files: list[Path], seed: int) -> list[Row]:

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from scipy.interpolate import CubicSpline
 
-from imgrove.arrays import Floats, Ints
+from imgrove.base.arrays import Floats, Ints
 
 # Pen paths on a grid of 10 by 10, with y downwards.
 THAI = {

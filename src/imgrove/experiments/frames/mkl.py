@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
-from imgrove.numerics.kmeans import kmeans
+from imgrove.algorithms.numerics.kmeans import kmeans
+from imgrove.base.arrays import Floats, Ints
 
 MAX_ITERATIONS = 100
 

@@ -4,13 +4,12 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from sklearn.cluster import KMeans
 
-from imgrove.arrays import Floats, Ints
-from imgrove.clustering.first import first_clusters
-from imgrove.clustering.outline import thinned
+from imgrove.algorithms.clustering.first_clusters import first_clusters
+from imgrove.algorithms.numerics.distances import squared_distances, squared_norms
+from imgrove.algorithms.numerics.summaries import Summaries, summarise
+from imgrove.algorithms.tree.cftree import CFTree
+from imgrove.base.arrays import Floats, Ints, blocks, thinned
 from imgrove.experiments.thesis.region_trees import RegionTree
-from imgrove.index.cftree import CFTree
-from imgrove.numerics.distances import blocks, squared_distances, squared_norms
-from imgrove.numerics.summaries import Summaries, summarise
 
 MAX_CANDIDATES = 2048  # places where global k-means may put a new centre
 MAX_ENTRIES, BRANCHING = 8192, 50

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import v_measure_score
 
-from imgrove.arrays import Ints
-from imgrove.clustering import METHODS
-from imgrove.clustering.constrained.strategies import STRATEGIES
-from imgrove.clustering.protocol import Collection
+from imgrove.algorithms.clustering import METHODS
+from imgrove.algorithms.clustering.constrained.strategies import STRATEGIES
+from imgrove.algorithms.collection import Collection
+from imgrove.base.arrays import Ints
+from imgrove.base.progress import counted
+from imgrove.experiments.classes import contents_of
 from imgrove.experiments.report import Report, Row, averaged, claim, exceeds, matching
 from imgrove.experiments.thesis.rounds import Run, play
 from imgrove.experiments.thesis.user import FEW_CLASSES, SCENARIOS
 from imgrove.library import Library
 from imgrove.measures import external_measures
-from imgrove.progress import counted
 
 LINKED = ("constrained", "hmrf")  # the methods that have strategies
 BEST, ERRORS = 6, 0.05
@@ -64,7 +65,7 @@ def _without_idle_options(run: Run) -> Run:
 
 def collection_of(library: Library, using: str, images: Ints) -> Collection:
     """With the details, which only the default method reads."""
-    whole = library._contents.collection(using)
+    whole = contents_of(library).collection(using)
     return Collection(whole.vectors[images], {k: v[images] for k, v in whole.details.items()})
 
 

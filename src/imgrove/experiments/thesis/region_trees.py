@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
+from imgrove.base.arrays import Floats, Ints
 
 REINSERTED = 0.3  # the share of an overfull SR-tree node that is inserted afresh
 

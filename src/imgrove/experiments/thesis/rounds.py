@@ -6,18 +6,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgrove.arrays import Bools, Ints
-from imgrove.clustering import DEFAULT_METHOD, grouping_method
-from imgrove.clustering.constrained.method import Constrained
-from imgrove.clustering.feedback import Decisions, Feedback, Kind, Record
-from imgrove.clustering.moves import Moves
-from imgrove.clustering.obedience import enforce, obey
-from imgrove.clustering.outline import Outline
-from imgrove.clustering.protocol import Collection, GroupingMethod
+from imgrove.algorithms.clustering import DEFAULT_METHOD, grouping_method
+from imgrove.algorithms.clustering.constrained.method import Constrained
+from imgrove.algorithms.clustering.feedback import Decisions, Feedback, Kind, Record
+from imgrove.algorithms.clustering.fixed_distance import FixedDistance
+from imgrove.algorithms.clustering.moves import Moves
+from imgrove.algorithms.clustering.obedience import enforce, obey
+from imgrove.algorithms.clustering.outline import Outline
+from imgrove.algorithms.clustering.protocol import GroupingMethod
+from imgrove.algorithms.collection import Collection
+from imgrove.base.arrays import Bools, Ints
 from imgrove.experiments.thesis.user import User, Verdict
 from imgrove.grouping.review import Card
 
 SHOWN = 20  # beside the prototype
+
+
+class BareFeedback(Feedback):
+    """Where clusters have no lasting ids, only a shared image joins two rounds' positives."""
+
+    def by_cluster(self) -> tuple[dict[int, int], dict[int, frozenset[int]]]:
+        return {}, {}
+
+    def by_pairs(self) -> Iterator[tuple[int, int, bool]]:
+        for decisions in reversed(self.history):
+            yield from decisions.answers
+            for positives, negatives in decisions.verdicts().values():
+                for hub in positives[:1]:
+                    yield from ((hub, image, True) for image in positives)
+                    yield from ((hub, image, False) for image in negatives)
 
 
 class Run(NamedTuple):
@@ -45,7 +62,7 @@ def play(
     options = {"strategy": run.strategy} if run.strategy else {}
     method = grouping_method(run.method)(collection, seed=seed, **options)
     user = User(classes, run.scenario, np.random.default_rng(seed), run.errors)
-    feedback = Feedback(stable_ids=run.method == DEFAULT_METHOD)
+    feedback = Feedback() if run.method == DEFAULT_METHOD else BareFeedback()
     started = time.perf_counter()
     labels = method.start(len(np.unique(classes)))
     seconds = time.perf_counter() - started
@@ -59,14 +76,14 @@ def play(
             pairs = method.questions(labels, feedback.after(decisions))
             decisions = decisions._replace(answers=tuple((*p, user.same(*p)) for p in pairs))
         feedback, before, started = feedback.after(decisions), labels, time.perf_counter()
-        if feedback.stable_ids:
-            labels = method.regroup(enforce(labels, feedback), feedback)
-            labels = obey(labels, feedback, method.positions)
-        else:
+        if isinstance(method, FixedDistance):
             labels = labels.copy()
             for cluster, (positives, _) in decisions.verdicts().items():
                 labels[positives] = cluster  # where they were dragged; the method may undo it
-            labels = method.regroup(labels, feedback)
+            labels = method.recluster(labels, feedback)
+        else:
+            labels = method.regroup(enforce(labels, feedback), feedback)
+            labels = obey(labels, feedback, method.positions)
         seconds = time.perf_counter() - started
         feedback.results.append(Moves.between(before, labels))
     yield Outcome(labels, feedback.judged(len(labels)), seconds)

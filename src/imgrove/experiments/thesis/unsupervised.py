@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
+from imgrove.base.arrays import Floats, Ints
+from imgrove.base.progress import counted
+from imgrove.base.threads import in_order
 from imgrove.experiments.report import Report, Row, averaged, claim, exceeds, matching
 from imgrove.experiments.thesis import algorithms
 from imgrove.experiments.thesis.region_trees import RTree, SRTree
 from imgrove.features.sift import descriptors
-from imgrove.features.words import frequencies, learn_dictionary
+from imgrove.features.sift_bags import frequencies, learn_dictionary
 from imgrove.images.picture import Picture
 from imgrove.measures import external_measures, internal_measures
-from imgrove.numerics.threads import in_order
-from imgrove.progress import counted
 
 SPACES = ["rgsift", "classic", "sift", "csift", "rgbsift", "opponentsift"]
 NODE_SIZES = ["4-10", "2-5", "5-15", "10-25"]

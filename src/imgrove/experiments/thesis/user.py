@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
+from imgrove.algorithms.numerics.distances import squared_distances
+from imgrove.base.arrays import Floats, Ints
 from imgrove.grouping.review import Card
-from imgrove.numerics.distances import squared_distances
 
 FEW_CLASSES = 30  # as many prototypes as the interface shows
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
-from imgrove.numerics.compiled import kernel
+from imgrove.algorithms.numerics.kernels import kernel
+from imgrove.base.arrays import Floats, Ints
 
 WINDOW, STRIDE, LEVELS = 8, 4, 32
 PAIRS = 2 * WINDOW * (WINDOW - 1)  # side by side, and one above the other

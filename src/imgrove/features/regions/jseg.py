@@ -12,11 +12,11 @@ import numpy as np
 from scipy import ndimage
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from imgrove.arrays import Bools, Floats, Ints
-from imgrove.numerics.compiled import kernel
-from imgrove.numerics.distances import nearest_centre
-from imgrove.numerics.kmeans import centres_of, kmeans
-from imgrove.numerics.merging import merge_alike, renumbered
+from imgrove.algorithms.numerics.distances import nearest_centre
+from imgrove.algorithms.numerics.kernels import kernel
+from imgrove.algorithms.numerics.kmeans import centres_of, kmeans
+from imgrove.algorithms.numerics.regions import merge_alike, renumbered
+from imgrove.base.arrays import Bools, Floats, Ints
 
 COLOURS, SAME_COLOUR = 16, 12.0  # at most so many classes, at least so far apart in LUV
 SPACINGS = (4, 2, 1)  # between the 9 × 9 samples of a window: 33, 17 and 9 pixels across

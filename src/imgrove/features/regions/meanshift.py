@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
-from imgrove.numerics.compiled import kernel
-from imgrove.numerics.merging import merge_alike, renumbered
-from imgrove.numerics.summaries import summarise
+from imgrove.algorithms.numerics.kernels import kernel
+from imgrove.algorithms.numerics.regions import merge_alike, renumbered
+from imgrove.algorithms.numerics.summaries import summarise
+from imgrove.base.arrays import Floats, Ints
 
 SPATIAL, RANGE = 4, 9.0  # bandwidths, in pixels and in LUV
 LEAST_SHARE = 0.003  # a smaller region joins a neighbour

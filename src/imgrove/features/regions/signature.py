@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from imgrove.arrays import Floats, Ints
+from imgrove.base.arrays import Floats, Ints
+from imgrove.features.geometry import with_area
 from imgrove.features.regions.glcm import window_owners, window_statistics
-from imgrove.images.resizing import with_area
 
 SEGMENTED_SIDE = 150  # of a square with the same area; textures are measured at twice this
 

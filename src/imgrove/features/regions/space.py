@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from imgrove.arrays import Floats, Ints
+from imgrove.algorithms.numerics.fourier import mean_embedding
+from imgrove.algorithms.numerics.mallows import Matching, WeightedSets
+from imgrove.base.arrays import Floats, Ints
+from imgrove.features.geometry import borders
 from imgrove.features.protocol import Description, Lines, Recipe, WithoutModel, packed
 from imgrove.features.regions import jseg, meanshift
 from imgrove.features.regions.signature import colour_set, colours_of, texture_set
-from imgrove.images.borders import borders
 from imgrove.images.picture import Picture
-from imgrove.numerics.fourier import mean_embedding
-from imgrove.numerics.mallows import Matching, WeightedSets
 
 # Each row is a region's weight, and then its point.
 LAYOUT = np.dtype(

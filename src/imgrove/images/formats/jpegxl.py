@@ -9,11 +9,11 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
-from imgrove.images import deep
-from imgrove.images.formats.common import exif_tags
-from imgrove.images.opening import check_size, decoding, room_for
+from imgrove.images import depth
+from imgrove.images.formats.pillow import exif_tags
 from imgrove.images.picture import Picture
 from imgrove.images.shots import Shot
+from imgrove.images.sources import check_size, decoding, room_for
 
 CODESTREAM, CONTAINER = b"\xff\x0a", b"\0\0\0\x0cJXL \r\n\x87\n"
 SIDE_BITS = (9, 13, 18, 30)
@@ -42,8 +42,8 @@ class JpegXlReader:
     def picture(self, page: int, least_side: int) -> Picture:
         with decoding(), room_for(self._pixels):
             bands = self._values.shape[2]
-            values = deep.Values(self._values, is_colour=bands >= 3, has_alpha=bands in (2, 4))
-            return deep.shown(values, least_side)._replace(shot=self._shot())
+            values = depth.Values(self._values, is_colour=bands >= 3, has_alpha=bands in (2, 4))
+            return depth.shown(values, least_side)._replace(shot=self._shot())
 
     def is_deep(self) -> bool:
         with decoding():

@@ -7,11 +7,11 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from imgrove.errors import UnreadableImageError
-from imgrove.images.formats.common import CommonReader, exif_tags, identified, rendered
-from imgrove.images.opening import decoding
+from imgrove.base.errors import UnreadableImageError
+from imgrove.images.formats.pillow import CommonReader, exif_tags, identified, rendered
 from imgrove.images.picture import Picture
 from imgrove.images.shots import Shot
+from imgrove.images.sources import decoding
 
 NEEDS_RAWPY = "camera RAW needs one more package: pip install rawpy"
 ORIENTATION_OF_FLIP = {3: 3, 5: 8, 6: 6}  # from LibRaw's numbers to EXIF's

@@ -11,13 +11,13 @@ import numpy as np
 import tifffile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from imgrove.errors import UnreadableImageError
-from imgrove.images import deep
-from imgrove.images.formats import huge
-from imgrove.images.formats.common import identified, rendered
-from imgrove.images.opening import MAX_PAGES, Source, check_size, decoding, is_large, room_for
+from imgrove.base.errors import UnreadableImageError
+from imgrove.images import depth
+from imgrove.images.formats import vips
+from imgrove.images.formats.pillow import identified, rendered
 from imgrove.images.picture import Picture
 from imgrove.images.shots import Shot
+from imgrove.images.sources import MAX_PAGES, Source, check_size, decoding, is_large, room_for
 
 # A fault that matters is reported with its file's name.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -57,9 +57,9 @@ class TiffReader:
             weight = max(width * height, header.nbytes * len(self._planes(page)) // 4)
             with room_for(weight):
                 if is_large(weight):
-                    stored = deep.shown(self._streamed(page, least_side), least_side, _icc(header))
+                    stored = depth.shown(self._streamed(page, least_side), least_side, _icc(header))
                 elif self._is_deep(page) or not (image := self._in_pillow(page)):
-                    stored = deep.shown(self.values(page), least_side, _icc(header))
+                    stored = depth.shown(self.values(page), least_side, _icc(header))
                 else:  # Pillow turns it upright itself
                     return rendered(image, least_side)._replace(shot=shot_of(header))
             stored = stored._replace(width=width, height=height, shot=shot_of(header))
@@ -72,7 +72,7 @@ class TiffReader:
     def has_more_frames(self) -> bool:
         return len(self._channels or self._tiff.pages) > 1
 
-    def values(self, page: int) -> deep.Values:
+    def values(self, page: int) -> depth.Values:
         header = self._header(page)
         bands = np.concatenate([self._bands(plane) for plane in self._planes(page)], axis=2)
         if header.photometric == PHOTOMETRIC.MINISWHITE:
@@ -171,11 +171,11 @@ class TiffReader:
         values = self._plane(plane).reshape(separate, height, width, together)
         return values.transpose(1, 2, 0, 3).reshape(height, width, -1)
 
-    def _streamed(self, page: int, least_side: int) -> deep.Values:
+    def _streamed(self, page: int, least_side: int) -> depth.Values:
         parts = []
         for plane in self._planes(page):
             self._check_whole(self._header(plane))
-            parts.append(huge.tiff_page(self._source, plane, least_side))
+            parts.append(vips.tiff_page(self._source, plane, least_side))
         if not self._is_deep(page):
             return parts[0]
         bands = np.concatenate([part.bands for part in parts], axis=2)
@@ -215,7 +215,7 @@ def _has_alpha(header: Any) -> bool:
     return bool(header.extrasamples) and header.extrasamples[-1] in ALPHAS
 
 
-def _interpreted(bands: np.ndarray, header: Any) -> deep.Values:
+def _interpreted(bands: np.ndarray, header: Any) -> depth.Values:
     with suppress(TypeError, ValueError):
         missing = float(header.tags.valueof("GDAL_NODATA"))
         bands = np.where(bands == missing, np.float32(np.nan), bands)
@@ -224,7 +224,7 @@ def _interpreted(bands: np.ndarray, header: Any) -> deep.Values:
         top, alpha = np.iinfo(bands.dtype).max, bands[..., -1:]
         colours = (bands[..., :-1] * (top / np.maximum(alpha, 1, dtype=np.float32))).clip(0, top)
         bands = np.concatenate([colours.astype(bands.dtype), alpha], axis=2)
-    return deep.Values(bands, header.photometric == PHOTOMETRIC.RGB, has_alpha)
+    return depth.Values(bands, header.photometric == PHOTOMETRIC.RGB, has_alpha)
 
 
 def _icc(header: Any) -> bytes | None:

@@ -1,0 +1,1 @@
+"""Which pictures are copies: by their thumbnails first, and then at full size."""

@@ -1,0 +1,1 @@
+"""What every other part uses: types, checks, errors, files and threads."""

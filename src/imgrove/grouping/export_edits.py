@@ -1,0 +1,182 @@
+"""Finds what a person has changed in an export, which may be older than the grouping."""
+
+import warnings
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from imgrove.algorithms.clustering.feedback import UNASSIGNED, Feedback, split_lineage
+from imgrove.algorithms.clustering.moves import UNPLACED
+from imgrove.base.arrays import Ints
+from imgrove.base.errors import InputError
+from imgrove.exchange.cells import without_missing
+from imgrove.exchange.exported import ExportedRow, exported_rows
+from imgrove.exchange.labels import LABEL_HEADERS, Labels, only_candidate, read_labels
+from imgrove.exchange.metadata.columns import GROUPING_COLUMNS, column_name, files_table
+from imgrove.exchange.metadata.keys import keyed, plain_key
+from imgrove.exchange.table_reader import Columns
+from imgrove.grouping.state import State, with_arrivals
+from imgrove.grouping.timeline import Timeline
+from imgrove.grouping.tracker import Tracker
+
+MANY_ROWS = 20  # if most of so many have other cluster ids, the export is another grouping's
+FOREIGN_IDS = "cluster ids that seem to be another grouping's, unless you give --column cluster"
+
+
+class Exported(NamedTuple):
+    """The grouping as it was when the export was written."""
+
+    labels: Ints
+    feedback: Feedback
+
+
+def read_corrections(tracker: Tracker, source: Any, column: str | None) -> Labels:
+    by_ids = column is not None and column_name(column) == "cluster"
+    given = read_labels(tracker.contents, source, column, as_export=by_ids)
+    if not given.exported:
+        return given
+    columns = {
+        title: [cell for cell, image in zip(cells, given.exported["id"], strict=True) if image >= 0]
+        for title, cells in given.exported.items()
+    }
+    rows, state = exported_rows(columns), tracker.state()
+    reader = _EditReader(_as_exported(tracker, state, rows), tracker.timeline(), rows, by_ids)
+    added, unread = _other_columns(tracker, columns)
+    title = None if by_ids else only_candidate({title: columns[title] for title in added})
+    labels = without_missing(columns[title]) if title else [None] * len(rows)
+    changed = Labels(unmatched=given.unmatched)
+    for row, label in zip(rows, labels, strict=True):
+        changed.add(row.image, label, f"image {row.image}")
+        if label is None and (target := reader.target(row)) is not None:
+            changed.given[row.image][target] = None
+    changed.column = ", ".join([*([title] if title else []), *reader.edited]) or None
+    left = [f"{count:,} {what}" for what, count in reader.ignored.items()]
+    left += [
+        f"the column {name}, unless it is given as --column" for name in unread if name != title
+    ]
+    if left and not changed.given:
+        raise InputError(f"No label can be taken from that export. Not taken: {'; '.join(left)}.")
+    if left:
+        warnings.warn(f"Not taken from the export: {'; '.join(left)}.", stacklevel=3)
+    return changed
+
+
+class _EditReader:
+    def __init__(
+        self, then: Exported, now: Timeline, rows: list[ExportedRow], by_ids: bool
+    ) -> None:
+        self._then, self._now = then, now
+        differing = sum(row.cluster not in (None, then.labels[row.image]) for row in rows)
+        is_foreign = len(rows) >= MANY_ROWS and 2 * differing > len(rows)
+        self._has_our_ids = by_ids or not is_foreign
+        self._confirmed = {*then.feedback.confirmed().tolist()}
+        self.edited: dict[str, None] = {}  # the columns, in the order they were met
+        self.ignored: Counter[str] = Counter()
+
+    def target(self, row: ExportedRow) -> str | int | None:
+        """The name or the cluster under which the row asks for its image to be confirmed."""
+        feedback, was = self._then.feedback, int(self._then.labels[row.image])
+        self._note_what_is_no_label(row, was)
+        is_rolled_up = self._is_rolled_up(row, was)
+        is_renamed = row.name not in (None, feedback.names.get(was)) and not is_rolled_up
+        is_moved = row.cluster not in (None, was) and not is_rolled_up
+        if is_moved and self._has_our_ids:
+            return self._moved(row, is_renamed)
+        if is_renamed:
+            self.edited["name"] = None
+            return row.name
+        if is_moved and row.name is None:
+            self.ignored[FOREIGN_IDS] += 1
+        elif row.confirmed and row.image not in self._confirmed and was != UNASSIGNED:
+            self.edited["confirmed"] = None
+            return self._today(was)
+        return None
+
+    def _moved(self, row: ExportedRow, is_renamed: bool) -> str | int | None:
+        assert row.cluster is not None
+        names = self._then.feedback.names
+        if is_renamed and names.get(row.cluster) != row.name:
+            if row.cluster in names and row.name in names.values():
+                raise InputError(
+                    f"The row of image {row.image} says both cluster {row.cluster}, which is "
+                    f"{names[row.cluster]!r}, and {row.name!r}. Change only one of the two."
+                )
+            self.edited["name"] = None
+            return row.name
+        if row.cluster == UNASSIGNED:
+            self.ignored["rows moved to cluster -1"] += 1
+            return None
+        self.edited["cluster"] = None
+        return self._today(row.cluster)
+
+    def _today(self, cluster: int) -> str | int:
+        """By its name, if that is its alone."""
+        cluster, names = self._now.heir(cluster), self._now.feedback.names
+        is_unique = [*names.values()].count(names.get(cluster, "")) == 1
+        return names[cluster] if is_unique else cluster
+
+    def _is_rolled_up(self, row: ExportedRow, was: int) -> bool:
+        """An export with a depth gives a cluster an ancestor's name, and perhaps a sibling's id."""
+        feedback = self._then.feedback
+        if row.name is None or (row.lineage and split_lineage(row.lineage)[-1] != row.name):
+            return False
+        ours, stated = feedback.lineage(was), feedback.lineage(row.cluster or 0)
+        return row.name in ours and row.name in stated and not ours[-1] == stated[-1] == row.name
+
+    def _note_what_is_no_label(self, row: ExportedRow, was: int) -> None:
+        feedback = self._then.feedback
+        if row.cluster != was:
+            return
+        if row.image in self._confirmed and not row.confirmed:
+            self.ignored["rows no longer marked confirmed"] += 1
+        if row.junk not in (None, was in feedback.junk):
+            self.ignored["changes under junk, which is said of a whole cluster"] += 1
+        if row.accepted not in (None, row.image in feedback.accepted):
+            self.ignored["changes under accepted"] += 1
+
+
+def _as_exported(tracker: Tracker, state: State, rows: list[ExportedRow]) -> Exported:
+    """The moment of the journal that agrees with the most cells, and the latest of those."""
+    images = np.array([row.image for row in rows])
+    clusters = np.array([UNPLACED if row.cluster is None else row.cluster for row in rows])
+    names = np.array([row.name for row in rows], object)
+    marked = {row.image for row in rows if row.confirmed}
+    listed = {*images.tolist()}
+
+    def differences(labels: Ints, feedback: Feedback) -> int:
+        ids, places = np.unique(labels, return_inverse=True)
+        called = np.array([feedback.names.get(cluster) for cluster in ids.tolist()], object)
+        confirmed = (feedback.pinned.keys() - feedback.accepted) & listed
+        wrong = np.count_nonzero(labels != clusters) + np.count_nonzero(called[places] != names)
+        return int(wrong) + len(confirmed ^ marked)
+
+    best, fewest = None, differences(state.labels[images], state.feedback)
+    timeline = Timeline()
+    for round_ in tracker.contents.store.journal.read(tracker.uid)[:-1] if fewest else ():
+        timeline.take([round_])
+        labels = timeline.labels_of(len(state.labels))
+        shown = np.where(labels[images] == UNPLACED, state.labels[images], labels[images])
+        count = differences(shown, timeline.feedback)
+        if count < fewest or (best and count == fewest):
+            best, fewest = Exported(labels, timeline.feedback), count
+    if not best:
+        return Exported(state.labels, state.feedback)
+    arrivals = state.members & (best.labels == UNPLACED)
+    known = np.where(state.members, best.labels.clip(UNASSIGNED), UNASSIGNED)
+    return best._replace(labels=with_arrivals(known, best.feedback, state.method, arrivals))
+
+
+def _other_columns(tracker: Tracker, columns: Columns) -> tuple[list[str], list[str]]:
+    """The added columns that are called as labels are, and all that were added or edited."""
+    files = files_table(tracker.contents)
+    filled = [title for title, cells in columns.items() if any(cell is not None for cell in cells)]
+    added = [
+        title for title in filled if title not in (*files, *GROUPING_COLUMNS, "path", "digest")
+    ]
+    edited = []
+    for title in {*LABEL_HEADERS} & {*filled} & {*files}:
+        ours = {*zip(files["id"], map(plain_key, keyed(files, title)), strict=True)}
+        if not {*zip(columns["id"], map(plain_key, columns[title]), strict=True)} <= ours:
+            edited.append(title)
+    return [title for title in added if title in LABEL_HEADERS], added + edited

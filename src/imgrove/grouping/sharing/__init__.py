@@ -1,0 +1,1 @@
+"""Taking in backups, a colleague's among them, and taking them back."""

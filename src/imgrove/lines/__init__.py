@@ -1,1 +1,0 @@
-"""Line drawings to skeletons: ink, straight segments, and how those join."""

@@ -1,0 +1,51 @@
+"""Search in a feature space whose images are weighted sets."""
+
+import numpy as np
+
+from imgrove.algorithms.collection import Collection
+from imgrove.algorithms.ranking.set_matches import SetIndex
+from imgrove.base.arrays import Bools, Floats, Ints, thinned
+from imgrove.features.protocol import Description, PartSpace, SetSpace
+from imgrove.images.boxes import Box
+from imgrove.search.examples import Hit
+
+EXACT_IMAGES = 50_000  # in a larger library, vectors choose the candidates
+CANDIDATES, BACKGROUND = 16_384, 4096
+MAIN_SHARE = 0.7  # of the query, that the parts shown as the match must take
+
+
+def best_matches(
+    collection: Collection, space: SetSpace, query: Description, k: int, hidden: Bools, partly: bool
+) -> list[Hit]:
+    """Scored by 1 less the distance. With `partly`, the query may fill a part of an image."""
+    sets = collection.sets
+    assert sets is not None and query.sets is not None  # noqa: PT018
+
+    def index_of(rows: Ints) -> SetIndex:
+        described = np.setdiff1d(rows, collection.lacking)
+        return SetIndex(lambda own: space.unpack(sets[own]), described, space.matching)
+
+    if len(collection) > EXACT_IMAGES:
+        near = collection.nearest(query.vector, max(k, CANDIDATES), hidden)[0]
+        # A sample stands for the rest, of which only the greatest distance is needed.
+        index = index_of(np.union1d(near, thinned(np.arange(len(collection)), BACKGROUND)))
+    else:
+        index = collection.remembered("sets", lambda: index_of(np.arange(len(collection))))
+    own = space.unpack(query.sets[None])
+    if not (partly and isinstance(space, PartSpace)):
+        rows, distances = index.nearest(own, k, hidden)
+        return list(map(Hit, rows.tolist(), (1 - distances).tolist()))
+    rows, distances, received = index.containing(own, k, hidden)
+    regions = map(_enclosing, space.boxes(sets[rows]), received)
+    return list(map(Hit, rows.tolist(), (1 - distances).tolist(), regions))
+
+
+def _enclosing(boxes: Floats, received: Floats) -> Box:
+    """Around the fewest parts that take most of the query."""
+    order = np.argsort(-received, kind="stable")
+    main = boxes[order[: np.searchsorted(np.cumsum(received[order]), MAIN_SHARE) + 1]]
+    (left, top), (right, bottom) = (
+        main[:, :2].min(axis=0).tolist(),
+        main[:, 2:].max(axis=0).tolist(),
+    )
+    return left, top, right - left, bottom - top

@@ -1,0 +1,1 @@
+"""Simulated people, for the tests and the benchmarks."""
