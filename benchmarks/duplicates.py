@@ -8,6 +8,7 @@ from common import arguments, timed
 from PIL import Image
 
 from imgrove import Library
+from imgrove.search.copies.groups import CACHE_NAME
 
 ORIGINALS = 500  # each gets two copies; the other photographs are there to be confused with
 
@@ -50,7 +51,7 @@ if __name__ == "__main__":
     library.update()
     sources = np.array([int(library.paths(i)[0].name.split("-")[0]) for i in library.ids])
     true = {pair for s in set(sources) for pair in combinations(np.flatnonzero(sources == s), 2)}
-    for cached in library.store.glob("cache/*/copies.npz"):
+    for cached in library.store.glob(f"cache/*/{CACHE_NAME}.npz"):
         cached.unlink()
     groups, seconds = timed(library.duplicates)
     precision, recall = score({pair for g in groups for pair in combinations(sorted(g), 2)}, true)

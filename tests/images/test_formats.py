@@ -140,11 +140,13 @@ def test_a_raw_is_one_image_with_a_jpeg_only_if_they_are_one_shot(
 
 def test_folders_that_systems_keep_for_themselves_are_no_classes(tmp_path):
     system = ["cat/@eaDir/a.png", "#recycle/cat", "$RECYCLE.BIN", "__MACOSX/cat", "P.lrdata/0"]
-    for seed, name in enumerate(["cat", "@home", "#1", *system]):
+    system += ["RECYCLER", "P.photoslibrary/resources/derivatives"]
+    classes = ["#1", "@home", "Recycled", "cat"]
+    for seed, name in enumerate(classes + system):
         (tmp_path / "in" / name).mkdir(parents=True)
         noise_image(seed).save(tmp_path / "in" / name / "a.png")
     library, _ = indexed(tmp_path / "in")
-    assert [c.name for c in library.cluster(hints="folders").clusters()] == ["#1", "@home", "cat"]
+    assert [c.name for c in library.cluster(hints="folders").clusters()] == classes
 
 
 def test_other_files_are_counted(tmp_path):

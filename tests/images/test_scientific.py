@@ -8,7 +8,7 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageCms
 
 from imgrove.base.errors import UnreadableImageError
 from imgrove.images import sources
@@ -238,3 +238,49 @@ def test_a_stack_that_is_cut_short_says_so(tmp_path):
     (folder / "a.tif").write_bytes(buffer.getvalue()[:400_000])
     ((_, reason),) = indexed(folder).unreadable()
     assert "truncated" in reason
+
+
+@pytest.mark.parametrize("part", [np.s_[:, 70:73], np.s_[:30]])
+@pytest.mark.parametrize("fill", [np.uint16(65535), np.float32(-9999), np.int16(-32768)])
+def test_a_fill_of_one_value_leaves_the_picture_its_contrast(part, fill):
+    values = (100 + GREY * 3000).astype(fill.dtype)
+    values[part] = fill
+    rest = np.s_[40:, 80:]
+    assert np.asarray(decode(tiff(values)).pixels)[rest].std() > 0.95 * GREY[rest].std() * 255
+
+
+def test_single_pixels_on_even_ground_are_the_picture():
+    values = np.zeros((200, 200), np.uint16)
+    values[::50, ::50] = 3000
+    assert np.asarray(decode(tiff(values)).pixels)[50, 49:52, 0].tolist() == [0, 255, 0]
+
+
+@pytest.mark.parametrize("fourth", [np.full(GREY.shape, 4095), GREY * 3000])
+def test_a_fourth_band_of_12_bits_does_not_fade_the_picture(fourth):
+    values = np.rint(np.dstack([COLOUR * 4095, fourth])).astype(np.uint16)
+    assert difference(decode(tiff(values)), as_image(COLOUR)) < 0.5
+
+
+def test_12_bits_with_a_profile_are_not_black():
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    values = np.rint(COLOUR * 4095).astype(np.uint16)
+    assert difference(decode(tiff(values, iccprofile=profile)), as_image(COLOUR)) < 0.5
+
+
+def test_exported_pages_keep_their_bits_and_their_no_data_value(tmp_path):
+    (folder := tmp_path / "images").mkdir()
+    stack = np.stack([GREY * 15, GREY[::-1] * 15]).astype(np.uint8)
+    tifffile.imwrite(folder / "a.tif", stack, bitspersample=4, extratags=[(42113, "s", 0, "7")])
+    indexed(folder).cluster(1).export(tmp_path / "out", originals=True)
+    with tifffile.TiffFile(next(tmp_path.glob("out/*/a-page-2.tif"))) as written:
+        page = written.pages.first
+        assert (page.bitspersample, page.nodata) == (4, 7)
+        assert (page.asarray() == stack[1]).all()
+
+
+def test_a_tiff_that_loaders_cannot_read_is_converted(tmp_path):
+    (folder := tmp_path / "images").mkdir()
+    tifffile.imwrite(folder / "a.tif", np.asarray(as_image(COLOUR)), compression="jpeg2000")
+    indexed(folder).cluster(1).export(tmp_path / "out")
+    (written,) = tmp_path.glob("out/*/a.*")
+    assert np.asarray(Image.open(written)).shape == COLOUR.shape

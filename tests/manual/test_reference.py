@@ -156,7 +156,8 @@ def test_kernels_run_where_nothing_can_be_kept(tmp_path):
         "import tempfile, numpy as np\n"
         "def refuse(*_, **__): raise PermissionError\n"
         "tempfile.TemporaryFile = refuse\n"  # which is how Numba tries each of its places
-        "from imgrove.algorithms.numerics.distances import dot; from imgrove.features import runtime\n"
+        "from imgrove.algorithms.numerics.distances import dot\n"
+        "from imgrove.features import runtime\n"
         "runtime.open_cached('x', runtime._trial_product)\n"
         "print(dot(np.ones(2), np.ones(2)))"
     )

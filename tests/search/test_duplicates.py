@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageDraw
+from PIL import ExifTags, Image, ImageDraw
 
 from imgrove import Library
 from imgrove.base.errors import InputError
@@ -138,7 +138,7 @@ def test_what_files_say_of_themselves_keeps_two_shots_apart(empty, other):
     image.save(empty / "second.jpg", exif=exif_with(**tags | other))
     image.save(empty / "without tags.png")
     (group,) = listed(empty)
-    assert (group[0], len(group)) == ("without tags.png", 2)
+    assert group[1:] == ["without tags.png"]
 
 
 def test_the_whole_frame_is_kept_and_two_crops_are_no_duplicates(empty):
@@ -228,3 +228,68 @@ def test_only_files_that_are_as_they_were_indexed_are_listed(empty, tmp_path):
     empty.rename(tmp_path / "unmounted")
     with pytest.raises(InputError, match="is not there"):
         library.duplicates()
+
+
+def test_masks_and_other_faint_pictures_are_told_apart(empty):
+    for seed in range(6):
+        x, y = np.random.default_rng(seed).integers(10, 150, 2)
+        ImageDraw.Draw(mask := Image.new("L", (256 + seed, 256))).ellipse((x, y, x + 60, y + 70), 1)
+        mask.save(empty / f"{seed}.png")
+    Image.new("L", (250, 250)).save(empty / "empty.png")
+    assert listed(empty) == []
+
+
+def test_lossless_files_of_one_size_are_copies_only_with_the_same_pixels(empty):
+    scene(0).save(empty / "a.png")
+    scene(0).save(empty / "b.bmp")
+    (dotted := scene(0)).putpixel((1, 1), (255, 0, 0))
+    dotted.save(empty / "c.png")
+    assert listed(empty) == [["b.bmp", "a.png"]]
+
+
+def with_place(image, path):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (47.0, 22.0, 0.0)
+    image.save(path.with_suffix(".jpg"), exif=exif, quality=90)
+
+
+def with_keyword(image, path):
+    xmp = b"<dc:subject><rdf:Bag><rdf:li>Lynx</rdf:li></rdf:Bag></dc:subject>"
+    image.save(path.with_suffix(".jpg"), xmp=xmp, quality=90)
+
+
+def with_film(image, path):
+    image.save(path := path.with_suffix(".jpg"), quality=90)
+    path.write_bytes(path.read_bytes() + b"\0\0\0\x18ftypmp42" + bytes(500))
+
+
+def with_transparency(image, path):
+    (faded := image.convert("RGBA")).putalpha(254)
+    faded.save(path.with_suffix(".webp"), quality=95)
+
+
+def on_a_map(image, path, east=0):
+    tie_point = (33922, "d", 6, (0, 0, 0, east, 4e6, 0))
+    path = path.with_suffix(".tif")
+    tifffile.imwrite(path, np.asarray(image), compression="zlib", extratags=[tie_point])
+
+
+@pytest.mark.parametrize("save", [with_place, with_keyword, with_film, with_transparency, on_a_map])
+def test_a_file_that_holds_something_of_its_own_is_never_the_one_to_delete(empty, save):
+    for seed in range(2):
+        save(scene(seed), empty / f"{seed}-rich")
+    scene(0).save(empty / "0-bare.bmp")
+    scene(1).resize((800, 600)).save(empty / "1-larger.bmp")
+    assert [[name[:6] for name in group] for group in listed(empty)] == [["0-rich", "0-bare"]]
+
+
+def test_two_places_on_a_map_are_no_copies(empty):
+    for east in (0, 1000):
+        on_a_map(scene(0), empty / str(east), east)
+    assert listed(empty) == []
+
+
+def test_an_original_does_not_give_way_to_its_enlarged_thumbnail(empty):
+    scene(0).save(empty / "original.jpg", quality=90)
+    scene(0).resize((130, 98)).resize((800, 600)).save(empty / "enlarged.jpg", quality=90)
+    assert all(group[0] == "original.jpg" for group in listed(empty))

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -52,7 +53,7 @@ def test_a_lost_database_stops_everything_and_offers_its_backup(images, length):
         Library.open(images)
     result = imgrove("cluster", images)
     assert (result.returncode, backup.read_bytes()) == (1, before)
-    offer = shlex.split(result.stderr.partition("run: imgrove ")[2])
+    offer = shlex.split(result.stderr.partition("run this: imgrove ")[2])
     assert "default: restored" in imgrove(*offer).stdout
     library = Library.open(images)
     assert shown.items() <= by_path(library.grouping()).items()
@@ -236,12 +237,17 @@ def test_a_server_that_is_stopped_backs_its_work_up(images, name):
     store, _ = closed(images)
     shutil.rmtree(store / "backups")
     command = [sys.executable, "-m", "imgrove", "serve", images, "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        address, body = server.stdout.readline().strip(), {"belongs": {"0": [9]}}
-        httpx.post(
-            address + "api/correct", json=body, trust_env=False, timeout=90
-        ).raise_for_status()
-        server.send_signal(getattr(signal, name))
+    # Under nohup a server would inherit that SIGHUP is ignored, and rightly go on.
+    heed = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=heed) as server:
+        try:
+            address, body = server.stdout.readline().strip(), {"belongs": {"0": [9]}}
+            reply = httpx.post(address + "api/correct", json=body, trust_env=False, timeout=90)
+            reply.raise_for_status()
+            server.send_signal(getattr(signal, name))
+            server.wait(90)
+        finally:
+            server.kill()
     if name == "SIGKILL":  # the next command makes up for it
         imgrove("status", images)
     (backup,) = (store / "backups").iterdir()
@@ -329,3 +335,21 @@ def test_every_write_of_a_library_holds_the_lock(images, monkeypatch, tmp_path):
     library.update()
     assert (library.forget(), library.verify()) == (1, [])
     assert set(unlocked) <= {"COMMIT"}  # which also ends a snapshot that only reads
+
+
+def test_forgetting_nothing_keeps_what_a_recovery_put_aside(images):
+    store, _ = closed(images)
+    os.truncate(store / "library.sqlite", 100)
+    library, _ = Library.recover(images, next((store / "backups").iterdir()))
+    assert (library.forget(), (store / "damaged").exists()) == (0, True)
+    library.paths(0)[0].unlink()
+    library.update()
+    assert (library.forget(), (store / "damaged").exists()) == (1, False)
+
+
+def test_an_earlier_backup_says_why_it_changes_nothing(quick, tmp_path):
+    grouping = quick.cluster(2)
+    quick.backup(tmp_path / "earlier.imgrove")
+    grouping.assign({0: "later"})
+    (result,) = quick.restore(tmp_path / "earlier.imgrove")
+    assert (result.outcome, "imgrove undo" in result.notes[0]) == ("unchanged", True)

@@ -179,7 +179,7 @@ def _import_backup(paths: list[Path], store: Path | None, as_json: bool) -> None
         library, source = library_and_path(paths, store, create=True)
         results = library.restore(source)
     except DamagedStoreError:
-        say("The store's database is damaged. It is put aside, and the images are indexed again.")
+        say("The store's database is damaged. Recovering it means indexing the images again.")
         library, results = Library.recover(paths[0] if paths[1:] else None, paths[-1], store)
     else:
         if any(result.outcome in ("restored", "merged") for result in results):

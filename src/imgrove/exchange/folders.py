@@ -124,7 +124,8 @@ def _write(
     if not is_page and (originals or file.paired):
         PLACERS[link](source.resolve(), written := named(source.suffix))
         return written if file.paired else None
-    if not is_page and (endings := LOADABLE.get(reader.format)) and not reader.is_deep():
+    if not is_page and _is_loadable(reader):
+        endings = LOADABLE[reader.format]
         suffix = source.suffix if source.suffix.lower() in endings else endings[0]
         PLACERS[link](source.resolve(), named(suffix))
         return None
@@ -135,6 +136,12 @@ def _write(
         written = named(".jpg" if reader.format in LOSSY else ".png")
         reader.picture(file.page, MAX_CONVERTED_SIDE).pixels.save(written, quality=95)
     return written
+
+
+def _is_loadable(reader: Reader) -> bool:
+    if reader.format not in LOADABLE or reader.is_deep():
+        return False
+    return not isinstance(reader, TiffReader) or reader.opens_in_pillow()
 
 
 def _note(row: Row, image_digest: bytes) -> Row:

@@ -21,10 +21,16 @@ EXPORT_MARKER, STORE_MARKER = ".imgrove-export", ".imgrove-store"  # their folde
 SYSTEM_FOLDERS = frozenset(
     {"@eadir", "@tmp", "@sharebin", "@sharesnap", "@synoresource", "#recycle", "#snapshot"}
     | {"@recycle", "@recently-snapshot", "@transcode", "@__thumb", "~snapshot", "~snapsht"}
-    | {"$recycle.bin", "recycler", "system volume information", "lost+found"}
+    | {"$recycle.bin", "@synologydrive", "system volume information", "lost+found"}
     | {"__macosx", "network trash folder", "temporary items", "__pycache__"}
 )
-SYSTEM_ENDINGS = (".lrdata",)  # Lightroom's previews
+OLD_BINS = ("RECYCLER", "RECYCLED")  # only in capitals, since a class may have such a name
+SYSTEM_ENDINGS = (  # the previews of Lightroom, Photos and Aperture
+    ".lrdata",
+    ".photoslibrary/resources",
+    ".aplibrary/thumbnails",
+    ".aplibrary/previews",
+)
 
 
 class FoundFile(NamedTuple):
@@ -77,7 +83,7 @@ def _list(items: dict[str, os.DirEntry[str]], prefix: str, found: Scan) -> list[
                 found.files.append((prefix + name, status.st_size, status.st_mtime_ns))
                 has_raw = has_raw or extension in RAW_EXTENSIONS
             elif item.is_dir():
-                if not _is_system_folder(name):
+                if not _is_system_folder(Path(item.path)):
                     subfolders.append(f"{prefix}{name}/")
             elif extension in EXTENSIONS:
                 found.problems[prefix + name] = "not a regular file"
@@ -95,5 +101,7 @@ def _list(items: dict[str, os.DirEntry[str]], prefix: str, found: Scan) -> list[
     return subfolders
 
 
-def _is_system_folder(name: str) -> bool:
-    return name.lower() in SYSTEM_FOLDERS or name.lower().endswith(SYSTEM_ENDINGS)
+def _is_system_folder(folder: Path) -> bool:
+    if folder.name in OLD_BINS or folder.name.lower() in SYSTEM_FOLDERS:
+        return True
+    return folder.as_posix().lower().endswith(SYSTEM_ENDINGS)

@@ -13,6 +13,7 @@ from PIL import Image
 from imgrove.base.errors import UnreadableImageError
 from imgrove.base.files import PathLike, absolute
 from imgrove.base.threads import SharedSetting
+from imgrove.images.extras import Extras
 from imgrove.images.picture import Picture
 from imgrove.images.scan import is_raw
 
@@ -43,6 +44,9 @@ class Reader(Protocol):
 
     def has_more_frames(self) -> bool:
         """Whether it has further pages, or frames that are not read."""
+
+    def extras(self) -> Extras:
+        """What it holds beside its first picture, apart from the shot."""
 
 
 def read_file(path: Path) -> Source:

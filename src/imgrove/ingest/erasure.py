@@ -34,6 +34,7 @@ def forget(store: Store, images: list[int] | None) -> int:
                 {digests[image]: new for image, new in stand_ins.items()},
                 _names_of(chosen, catalogue.files()),
             )
+            store.drop_replaced_databases()
             store.backups.rewrite(partial(_backup_without, erasure))
             for name, recipe in catalogue.recipes().items():
                 store.space(name, recipe).erase(sorted(chosen))

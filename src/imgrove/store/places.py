@@ -113,8 +113,9 @@ def _recovery_advice(store: Path) -> str:
     if not (backups := days or sorted(store.glob(f"{BACKUPS}/*.imgrove"))):
         return f"It has no backups. Import one of your own, or delete {store} to start afresh."
     folder = marked_folder(store)
-    words = ["imgrove", "import", *([str(folder)] if folder else []), str(backups[-1])]
-    return f"To go on from its latest backup, run: {join([*words, '--store', str(store)])}"
+    words = ["imgrove", "import", str(folder or "FOLDER"), str(backups[-1]), "--store", str(store)]
+    proviso = "" if folder else ", with the folder of images for FOLDER"
+    return f"To go on from its latest backup, run this{proviso}: {join(words)}"
 
 
 def _folder_of(store: Path) -> Path | None:

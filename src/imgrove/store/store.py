@@ -134,11 +134,16 @@ class Store:
         """For use inside a transaction."""
         return Backup.of(self._database)
 
+    def drop_replaced_databases(self) -> None:
+        """Those that a recovery put aside. Nothing can be erased from them."""
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.path / DAMAGED)
+
     def scrub(self) -> None:
         """Remove whatever may still hold what was deleted."""
         recipes = self.catalogue.recipes().items()
         in_use = {self.space(name, recipe).folder for name, recipe in recipes}
-        for folder in {*self.path.glob(f"{CACHE}/*/"), *self.path.glob(DAMAGED)} - in_use:
+        for folder in {*self.path.glob(f"{CACHE}/*/")} - in_use:
             shutil.rmtree(folder)
         for folder in in_use:
             clear_leftovers(folder)

@@ -24,7 +24,8 @@ CANDIDATE_REACH, SAME_VECTOR = 0.65, 0.002
 LIMITS = (0.06, 0.12, 8.0)  # on the three mismatches of `compare`
 LOOKS = (224, 1024)  # least sides: most pictures that differ are told apart at the cheaper one
 TRIED_GROUPS = 4  # for each image
-LEAST_DETAIL = 0.6  # of a group's first picture, against a crop of it
+# Of a group's first picture, against a copy of its whole frame and against a crop of it:
+SAME_DETAIL, LEAST_DETAIL = 0.9, 0.6
 
 
 class Pictures(Protocol):
@@ -40,8 +41,8 @@ class Pictures(Protocol):
     def may_be_copies(self, first: int, second: int) -> bool:
         """By what their files say of themselves."""
 
-    def is_whole_file(self, image: int) -> bool:
-        """Whether its file holds nothing but the picture."""
+    def covers(self, keeper: int, image: int) -> bool:
+        """Whether the image's file holds nothing, beside its picture, that the keeper's lacks."""
 
 
 class Copies(NamedTuple):
@@ -117,13 +118,17 @@ class _Family:
             if not (laid := self._verified(image, keeper)):
                 continue
             self.matches.append((image, keeper))
-            if not all(map(self._pictures.is_whole_file, (image, keeper))):
-                continue
-            if laid.first_is_whole:
+            if self._can_go(image, keeper, laid):
                 self._join(image, keeper)
                 return
-            if laid.second_is_whole and laid.detail * LEAST_DETAIL <= 1:
+            if self._can_go(keeper, image, laid.swapped()):
                 self._join(keeper, image)
+
+    def _can_go(self, image: int, keeper: int, laid: "Overlay") -> bool:
+        """Whether nothing is lost with the image, which is the overlay's first picture."""
+        least_detail = SAME_DETAIL if laid.second_is_whole else LEAST_DETAIL
+        is_shown = laid.first_is_whole and not laid.first_is_sharper()
+        return is_shown and laid.detail >= least_detail and self._pictures.covers(keeper, image)
 
     def _join(self, keeper: int, better: int) -> None:
         members = self._groups.pop(keeper)

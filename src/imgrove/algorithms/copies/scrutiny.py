@@ -20,6 +20,8 @@ LEAST_USUAL, MOST_USUAL = 0.1, 0.4  # more than this all over is not the work of
 # On the worst error over the usual: of brightness blurred by 2 and 4 pixels, and of colour by 4.
 LIMITS = (5.0, 3.5, 8.0)
 MOST_OFFSET = 2.5  # grey levels, over the whole picture
+FAINT = 64  # levels: where a picture spans fewer, as a mask does, each counts for more
+SHARPER = 1.3
 
 
 class Overlay(NamedTuple):
@@ -30,6 +32,19 @@ class Overlay(NamedTuple):
     first_is_whole: bool  # whether the second shows all that the first does
     second_is_whole: bool
     detail: float  # how many of the second's pixels lie along one of the first's
+
+    def swapped(self) -> "Overlay":
+        return Overlay(
+            first=self.second,
+            second=self.first,
+            first_is_whole=self.second_is_whole,
+            second_is_whole=self.first_is_whole,
+            detail=1 / self.detail,
+        )
+
+    def first_is_sharper(self) -> bool:
+        """As an original is than a thumbnail of it that was enlarged again."""
+        return _sharpness(self.first) > SHARPER * _sharpness(self.second)
 
 
 def overlay(first: Ints, second: Ints, warp: Floats) -> Overlay:
@@ -71,7 +86,9 @@ def are_alike(laid: Overlay) -> bool:
 
 def mismatches(laid: Overlay) -> Floats:
     """(4,) the three measures of `LIMITS`, and the offset."""
-    first, second = _halved(laid.first), _halved(laid.second)
+    span = min(int(np.ptp(laid.first)), int(np.ptp(laid.second)))
+    gain = max(FAINT / max(span, 1), 1)
+    first, second = gain * _halved(laid.first), gain * _halved(laid.second)
     gaps = first - second
     tolerance = ROUNDING + np.minimum(_slopes(first), _slopes(second))
     fine = np.abs(_blurred(gaps[..., 0], 0.87)) / tolerance[..., 0]
@@ -83,6 +100,11 @@ def mismatches(laid: Overlay) -> Floats:
 def _standing_out(errors: Floats) -> float:
     usual = min(LEAST_USUAL + np.quantile(errors[::2, ::2], 0.9), MOST_USUAL)
     return float(errors.max() / usual)
+
+
+def _sharpness(picture: Ints) -> float:
+    """The finest detail is left out, since compression and aliasing make some up."""
+    return float(cv2.Laplacian(_halved(picture)[..., 0], -1).std())
 
 
 def _halved(picture: Ints) -> Floats:

@@ -133,7 +133,9 @@ def _import(contents: Contents, saved: SavedGrouping, ids: Ints, is_foreign: boo
         return Imported(name, "restored" if further else "unchanged", len(further), 0, [])
     divergence = Divergence(tracker.timeline(), rounds)
     if not divergence.news:
-        return Imported(name, "unchanged", 0, 0, [])
+        later = len(set(known) - {round_.uid for round_ in rounds})
+        note = f"The {later:,} rounds that it lacks are kept. `imgrove undo` takes rounds back."
+        return Imported(name, "unchanged", 0, 0, [note])
     merged = merge(tracker, divergence)
     return Imported(name, "merged", len(divergence.news), merged.conflicts, merged.notes)
 

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
-from imgrove.images import depth
+from imgrove.images import depth, extras
 from imgrove.images.formats.pillow import exif_tags
 from imgrove.images.picture import Picture
 from imgrove.images.shots import Shot
@@ -41,9 +41,7 @@ class JpegXlReader:
 
     def picture(self, page: int, least_side: int) -> Picture:
         with decoding(), room_for(self._pixels):
-            bands = self._values.shape[2]
-            values = depth.Values(self._values, is_colour=bands >= 3, has_alpha=bands in (2, 4))
-            return depth.shown(values, least_side)._replace(shot=self._shot())
+            return depth.shown(self._interpreted(), least_side)._replace(shot=self._shot())
 
     def is_deep(self) -> bool:
         with decoding():
@@ -56,6 +54,14 @@ class JpegXlReader:
             return jpegxl_decode(self._content, 1, numthreads=1) is not None
         return False
 
+    def extras(self) -> extras.Extras:
+        with decoding():
+            return extras.described(self._tagged()) | extras.alpha_band(self._interpreted())
+
+    def _interpreted(self) -> depth.Values:
+        bands = self._values.shape[2]
+        return depth.Values(self._values, is_colour=bands >= 3, has_alpha=bands in (2, 4))
+
     @cached_property
     def _values(self) -> np.ndarray:
         """Upright already."""
@@ -64,9 +70,14 @@ class JpegXlReader:
         return np.atleast_3d(jpegxl_decode(self._content, 0, numthreads=1))
 
     def _shot(self) -> Shot:
+        return Shot.of(exif_tags(self._tagged()), self._boxes.get(b"xml "))
+
+    def _tagged(self) -> Image.Image:
+        """An empty image, through which Pillow reads the tags."""
         holder = Image.Image()
         holder.info["exif"] = self._boxes.get(b"Exif", b"")[4:]
-        return Shot.of(exif_tags(holder), self._boxes.get(b"xml "))
+        holder.info["xmp"] = self._boxes.get(b"xml ", b"")
+        return holder
 
 
 def _boxes(content: bytes) -> Iterator[tuple[bytes, bytes]]:

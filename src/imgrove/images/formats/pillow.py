@@ -9,7 +9,7 @@ import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from imgrove.base.errors import UnreadableImageError
-from imgrove.images import depth
+from imgrove.images import depth, extras
 from imgrove.images.colour import to_srgb
 from imgrove.images.formats import vips
 from imgrove.images.picture import Picture
@@ -66,6 +66,11 @@ class CommonReader:
             first_size = image.size
             image.seek(1)  # most cameras keep only a smaller preview or a gain map there
             return image.size == first_size
+
+    def extras(self) -> extras.Extras:
+        with decoding():
+            found = extras.described(self._image) | extras.transparency(self._image)
+            return found | extras.film(content_of(self._source))
 
     def _loaded(self, least_side: int) -> Image.Image:
         if self.format not in JPEGS:  # a draft of a HEIC would be its thumbnail

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from PIL import Image
 
 from imgrove.base.errors import UnreadableImageError
+from imgrove.images.extras import Extras
 from imgrove.images.formats.pillow import CommonReader, exif_tags, identified, rendered
 from imgrove.images.picture import Picture
 from imgrove.images.shots import Shot
@@ -39,6 +40,9 @@ class RawReader:
 
     def has_more_frames(self) -> bool:
         return False
+
+    def extras(self) -> Extras:
+        return set()  # a RAW is never listed as a copy
 
     def _preview(self, least_side: int) -> Picture:
         import rawpy

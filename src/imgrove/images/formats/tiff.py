@@ -12,7 +12,7 @@ import tifffile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from imgrove.base.errors import UnreadableImageError
-from imgrove.images import depth
+from imgrove.images import depth, extras
 from imgrove.images.formats import vips
 from imgrove.images.formats.pillow import identified, rendered
 from imgrove.images.picture import Picture
@@ -25,6 +25,8 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 REDUCED_OR_MASK = 0b101  # the bits of a subfile's type for what is no page
 GREYS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+NO_DATA = 42113  # GDAL's tag
+MAP_TAGS = (33550, 33922, 34264, 34735, 34736, 34737)  # GeoTIFF's, for where on Earth it lies
 MAX_CHANNELS = 100  # for each page
 
 
@@ -71,6 +73,23 @@ class TiffReader:
 
     def has_more_frames(self) -> bool:
         return len(self._channels or self._tiff.pages) > 1
+
+    def extras(self) -> extras.Extras:
+        with decoding():
+            header = self._header(0)
+            found = {(f"map {tag[0]}", str(tag[3])) for tag in _copied(header, MAP_TAGS)}
+            found |= extras.keywords(header.tags.valueof("XMP"))
+            if _has_alpha(header):
+                found |= extras.alpha_band(self.values(0))
+        with suppress(Exception):  # Pillow does not open every TIFF
+            found |= extras.described(identified(self._file))
+        return found
+
+    def opens_in_pillow(self) -> bool:
+        with suppress(Exception), decoding():
+            header = self._header(0)
+            return is_large(header.imagewidth * header.imagelength) or bool(self._in_pillow(0))
+        return False
 
     def values(self, page: int) -> depth.Values:
         header = self._header(page)
@@ -217,7 +236,7 @@ def _has_alpha(header: Any) -> bool:
 
 def _interpreted(bands: np.ndarray, header: Any) -> depth.Values:
     with suppress(TypeError, ValueError):
-        missing = float(header.tags.valueof("GDAL_NODATA"))
+        missing = float(header.tags.valueof(NO_DATA))
         bands = np.where(bands == missing, np.float32(np.nan), bands)
     has_alpha = _has_alpha(header) and bands.dtype.kind == "u" and bands.shape[2] in (2, 4)
     if has_alpha and header.extrasamples[-1] == EXTRASAMPLE.ASSOCALPHA:  # colours times alpha
@@ -239,6 +258,7 @@ def _alike(header: Any) -> dict[str, Any]:
         "photometric": PHOTOMETRIC.RGB if is_decoded else header.photometric,
         "planarconfig": header.planarconfig if header.samplesperpixel > 1 else None,
         "extrasamples": header.extrasamples or None,
+        "bitspersample": header.bitspersample if isinstance(header.bitspersample, int) else None,
         "colormap": header.colormap,
         "iccprofile": _icc(header),
         "metadata": None,
@@ -254,5 +274,11 @@ def _placement(header: Any) -> dict[str, Any]:
     return {
         "resolution": header.resolution,
         "resolutionunit": header.resolutionunit,
-        "extratags": [(274, "H", 1, orientation)],
+        "extratags": [(274, "H", 1, orientation), *_copied(header, (NO_DATA, *MAP_TAGS))],
     }
+
+
+def _copied(header: Any, codes: tuple[int, ...]) -> list[tuple[int, Any, int, Any]]:
+    """Those of these tags that the page has, as tifffile writes them."""
+    tags = [header.tags[code] for code in codes if code in header.tags]
+    return [(tag.code, tag.dtype, tag.count, tag.value) for tag in tags]

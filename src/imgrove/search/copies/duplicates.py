@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from imgrove.base.errors import InputError, UnreadableImageError
 from imgrove.images.sources import digest
-from imgrove.search.copies.evidence import agree, facts_of
+from imgrove.search.copies.evidence import facts_of
 from imgrove.search.copies.groups import near_copies
 from imgrove.store.contents import Contents
+
+TRIED_KEEPERS = 4
 
 
 class Copy(NamedTuple):
@@ -55,9 +57,14 @@ def _files_of(contents: Contents, image: int, was_rewritten: bool) -> list[Path]
         with suppress(OSError):
             distinct.setdefault(_identity(path), path)
     paths = list(distinct.values())
-    if was_rewritten:  # then its files need not be identical
-        return paths[:1] + [path for path in paths[1:] if _hold_the_same(paths[0], path)]
-    return paths
+    if not was_rewritten:
+        return paths
+    # Its files need not be identical: one may have been given keywords.
+    groups = [
+        [keeper, *(path for path in paths if path != keeper and _holds_all_of(keeper, path))]
+        for keeper in paths[:TRIED_KEEPERS]
+    ]
+    return max(groups, key=len, default=[])
 
 
 def _identity(path: Path) -> Hashable:
@@ -66,10 +73,10 @@ def _identity(path: Path) -> Hashable:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
-def _hold_the_same(first: Path, second: Path) -> bool:
+def _holds_all_of(first: Path, second: Path) -> bool:
     with suppress(OSError, UnreadableImageError):
         if digest(first) == digest(second):
             return True
         ours, theirs = facts_of(first), facts_of(second)
-        return ours.is_whole_file and theirs.is_whole_file and agree(ours, theirs)
+        return ours.agree(theirs) and ours.cover(theirs)
     return False

@@ -12,18 +12,35 @@ from PIL import Image
 from imgrove.base.arrays import Ints
 from imgrove.base.errors import UnreadableImageError
 from imgrove.images.decoder import opened
+from imgrove.images.extras import Extras
 from imgrove.images.picture import Picture
 from imgrove.images.shots import Shot
 from imgrove.store.catalogue import FileRow
 from imgrove.store.contents import Contents
 
 REMEMBERED = 1 << 16
+LOSSLESS = ("PNG", "TIFF", "BMP", "PPM")
+EXACT_SIDE = 2048  # a picture with twice as many pixels each way is reduced for its digest
 
 
 class Facts(NamedTuple):
     shot: Shot
     values: bytes | None  # a digest, if the picture shows only part of what the values hold
+    size: tuple[int, int]
+    exact: bytes | None  # a digest of the picture, if no compression can have changed it
+    extras: Extras
     is_whole_file: bool
+
+    def agree(self, other: "Facts") -> bool:
+        """Whether the two may be one picture."""
+        is_comparable = self.exact and other.exact and self.size == other.size
+        if is_comparable and self.exact != other.exact:
+            return False
+        return self.values == other.values and not self.shot.contradicts(other.shot)
+
+    def cover(self, other: "Facts") -> bool:
+        """Whether the other's file holds nothing, beside its picture, that this one's lacks."""
+        return self.is_whole_file and other.is_whole_file and other.extras <= self.extras
 
 
 class Evidence:
@@ -56,11 +73,11 @@ class Evidence:
         if len(times) > 1:  # which spares opening most frames of a fixed camera
             return False
         ours, theirs = self._facts_of(first), self._facts_of(second)
-        return bool(ours and theirs and agree(ours, theirs))
+        return bool(ours and theirs and ours.agree(theirs))
 
-    def is_whole_file(self, image: int) -> bool:
-        facts = self._facts_of(image)
-        return bool(facts and facts.is_whole_file)
+    def covers(self, keeper: int, image: int) -> bool:
+        kept, other = self._facts_of(keeper), self._facts_of(image)
+        return bool(kept and other and kept.cover(other))
 
     def _facts_of(self, image: int) -> Facts | None:
         if image not in self._facts:
@@ -89,9 +106,16 @@ class Evidence:
 def facts_of(path: Path, page: int = 0) -> Facts:
     with opened(path) as reader:
         holds_more = reader.format == "RAW" or reader.has_more_frames()
-        picture = reader.picture(page, 1)
-    return Facts(picture.shot, picture.depth.digest if picture.depth else None, not holds_more)
-
-
-def agree(first: Facts, second: Facts) -> bool:
-    return first.values == second.values and not first.shot.contradicts(second.shot)
+        is_lossless = reader.format in LOSSLESS
+        picture = reader.picture(page, EXACT_SIDE if is_lossless else 1)
+        extras = set() if holds_more else reader.extras()
+    if picture.shot.time:
+        extras.add(("time", picture.shot.time))
+    return Facts(
+        shot=picture.shot,
+        values=picture.depth.digest if picture.depth else None,
+        size=picture.size,
+        exact=picture.fingerprint() if is_lossless else None,
+        extras=extras,
+        is_whole_file=not holds_more,
+    )
