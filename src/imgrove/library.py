@@ -93,7 +93,7 @@ class Library:
         """A library of vectors, compared by Euclidean distance. Ids are row numbers.
 
         Args:
-            X: An (n, d) array of finite numbers, at any origin and scale.
+            X: An (n, d) array of finite numbers of up to 1e15, at any origin and scale.
             store: Where to keep it. Without one the library is temporary, and a float32
                 array is used in place, so do not change it.
         """

@@ -13,6 +13,7 @@ import pytest
 
 from imgrove import Library
 from imgrove.base.errors import InputError
+from imgrove.exchange.metadata.splits import roles_of
 
 from helpers import by_path, imgrove, indexed, noise_image
 
@@ -307,3 +308,61 @@ def test_a_colleagues_folders_change_no_hints(quick, tmp_path):
     shutil.move(theirs.paths(0)[0], theirs.folder / "2025" / "red")
     theirs.update()
     assert names(theirs.grouping(), 0, 47) == ["blue", "yellow"]
+
+
+def test_a_row_of_another_camera_labels_no_file_of_the_same_name(quick, write):
+    name = A.rpartition("/")[2]
+    with pytest.raises(InputError, match="gives no label"):
+        quick.read_labels(write(f"File,RelativePath,Species\n{name},elsewhere,fox\n"))
+    table = write(f"Path,File,Species\nblue,{name},fox\n")
+    assert quick.read_labels(table).single() == {0: "fox"}
+
+
+def test_a_day_covers_its_times_wherever_they_stand(quick, write):
+    quick.add_table(write("path,seen\n" + with_cells("2024-05-30", "2024-05-31 10:00")))
+    assert quick.table("seen == '2024-05-31'")["path"].tolist() == [B]
+
+
+def test_a_list_with_a_comma_changes_no_other_column_and_no_label(quick, write):
+    table = write(f"path\tlabel\tmass\tdepth\n{A}\t1,2\t1.200\t0.5\n")
+    quick.add_table(table)
+    assert (quick.table()["mass"][0], quick.read_labels(table).single()) == (1.2, {0: "1,2"})
+
+
+@pytest.mark.parametrize("error", ["#WERT!", "#SPILL!", "#¡REF!", "#NOM?", "#ЗНАЧ!", "#DIV/0!"])
+def test_a_failed_formula_is_no_label(quick, write, error):
+    table = write("path,label\n" + with_cells("#1", error))
+    assert quick.read_labels(table).single() == {0: "#1"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("text.xls", f"path\tlabel\n{A}\timage\n"),
+        ("dos.csv", f"path,label\r\n{A},image\r\n\x1a"),
+        ("numbered.csv", f",path,label\n0,{A},image\n"),
+    ],
+)
+def test_tables_as_other_programs_leave_them(quick, write, name, text):
+    assert quick.read_labels(write(text, name)).single() == {0: "image"}
+
+
+def test_a_taxonomy_may_give_parents_by_id(quick, write):
+    grouping = quick.cluster(hints="folders")
+    grouping.set_taxonomy(write("id,name,parent\n1,cold,0\n2,blue,1\n"))
+    assert grouping.table()["lineage"][0] == "cold > blue"
+
+
+@pytest.mark.parametrize(
+    "folders", [["bus", "car", "test", "train"], ["animals/cat", "vehicles/train"]]
+)
+def test_a_splits_word_among_classes_is_a_class(folders):
+    assert [role.label for role in roles_of(folders).values()] == folders
+
+
+def test_odd_arguments_get_a_clear_answer(quick):
+    assert quick.read_labels({0: "x", 1: pd.NA}).single() == {0: "x"}
+    with pytest.raises(InputError, match="list of image ids"):
+        quick.cluster(2).predict(ids=1)
+    with pytest.raises(InputError, match="files' paths"):
+        quick.add_vectors("mine", np.ones((2, 3)), [1, 2])

@@ -51,7 +51,8 @@ def test_an_export_of_a_state_that_was_undone_is_no_edit(grouping, exported):
     table = exported()
     grouping.undo()
     grouping.merge(0, 1)
-    assert grouping.read_corrections(table).single() == {}
+    with pytest.warns(UserWarning, match="as it once was"):
+        assert grouping.read_corrections(table).single() == {}
 
 
 def test_moving_an_image_back_is_an_edit(grouping, exported):
@@ -126,3 +127,34 @@ def test_a_file_moved_between_unnamed_folders(quick, grouping, tmp_path):
     shutil.move(file, tmp_path / "out" / "cluster-2")
     assert imgrove("correct", quick.folder, tmp_path / "out").returncode == 0
     assert confirmed(grouping) == {image: 2}
+
+
+@pytest.mark.parametrize("rows", [10, 48])
+def test_an_export_of_a_replaced_grouping_confirms_nothing(quick, grouping, exported, rows):
+    grouping.correct(belongs={(grouping.labels()[0] + 1) % 4: [0]})
+    table = exported().head(rows).assign(confirmed=0)
+    replacement = quick.cluster(4)
+    assert 0 < np.mean(replacement.labels()[table["id"]] != table["cluster"]) <= 0.5
+    with pytest.raises(InputError, match="another grouping's"):
+        replacement.read_corrections(table)
+
+
+def test_an_export_cut_down_to_its_ids(grouping, exported):
+    table = exported().loc[:2, ["path", "cluster"]].assign(cluster=[3, -1, 0])
+    assert grouping.read_corrections(table).single() == {0: 3, 2: 0}
+
+
+def test_what_a_spreadsheet_does_to_names_is_no_edit(grouping, exported):
+    for cluster, name in enumerate(["001", "1.10", "2E3", "7"]):
+        grouping.rename(cluster, name)
+    table = exported()
+    table["name"] = table["name"].astype(float).astype(object)
+    table.loc[0, "name"], table.loc[1, "name"] = "#N/A", 8
+    assert grouping.read_corrections(table).single() == {1: "8"}
+
+
+def test_marks_in_other_words(grouping, exported):
+    table = exported().head(3).assign(confirmed=["ja", "FALSCH", "✓"])
+    assert list(grouping.read_corrections(table).single()) == [0, 2]
+    with pytest.raises(InputError, match="not 'maybe'"):
+        grouping.read_corrections(table.assign(confirmed="maybe"))

@@ -115,6 +115,22 @@ def test_every_split_gets_every_class(tmp_path, where):
     assert [path.name for path in tmp_path.glob("one/*/")] == ["c"]
 
 
+def test_two_splits_together_get_every_class(tmp_path):
+    grouping = laid_out(tmp_path / "in", "train/a", "val/b", "test/b").cluster(hints="folders")
+    with pytest.warns(UserWarning, match="no file in test or validation: a"):
+        grouping.export(tmp_path / "out", where="split != 'train'")
+    assert sorted(path.name for path in tmp_path.glob("out/*/")) == ["a", "b"]
+
+
+def test_a_folder_that_gets_its_old_name_back_renames_its_cluster_again(tmp_path):
+    library = laid_out(folder := tmp_path / "in", "a", "b")
+    grouping = library.cluster(hints="folders")
+    for old, new in ("az", "za"):
+        (folder / old).rename(folder / new)
+        library.update()
+        assert [cluster.name for cluster in grouping.clusters()] == [new, "b"]
+
+
 @pytest.mark.parametrize(("offset", "scale"), [(1.7e9, 1), (-3e12, 50), (0, 1e-25), (1, 1e-9)])
 @pytest.mark.parametrize("kept", ["in memory", "in a store", "beside files"])
 def test_vectors_keep_their_differences_at_any_origin_and_scale(

@@ -7,8 +7,8 @@ import shutil
 import signal
 import subprocess
 import sys
-from functools import partial
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest

@@ -31,9 +31,13 @@ def image_id(value: Any, images: int) -> int:
 
 def image_ids(values: Any, images: int) -> list[int]:
     """Without repeats, in their order."""
+    return list(dict.fromkeys(listed_ids(values, images)))
+
+
+def listed_ids(values: Any, images: int) -> list[int]:
     if not isinstance(values, Iterable):
         raise InputError(f"Expected a list of image ids, not {values!r}.")
-    return list(dict.fromkeys(image_id(value, images) for value in values))
+    return [image_id(value, images) for value in values]
 
 
 def linked_pairs(

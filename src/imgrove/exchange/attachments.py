@@ -79,7 +79,7 @@ def add_table(
     title = checks.name(name, "A table's name") if name else ""
     replaced = _called(contents, title) if replace else []
     headers = [column_name(key)] if key else PATH_HEADERS if on == "path" else [on]
-    key, columns = read_table(source, headers)
+    key, columns = read_table(source, headers, has_numbers=True)
     if on == "path":
         known = list(map(plain_path, files["path"]))
         given = row_paths(known, columns, key)

@@ -10,18 +10,22 @@ COMMA_NUMBER = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?", re.ASCII)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)  # may be either
 BARE_EXPONENT = re.compile(r"\d+[eE]\d+", re.ASCII)  # programs write 2E+03, so 2E3 is a well's name
 TWO_CAPITALS = re.compile(r"[A-Z]{2}")
-MISSING = frozenset(
-    {"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
-    | {"#N/A", "#NV", "#N/D", "#N/B", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"}
-)
+BLANKS = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"})
+# What a spreadsheet's formula leaves when it fails, in any language: #REF!, #WERT!, #NOM?
+ERROR = re.compile(r"#(N/[ADB]|NV|[¡¿]?[A-ZÀ-ÞА-Я/]+0?[!?])")
+
+
+def is_error(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(ERROR.fullmatch(cell))
 
 
 def without_missing(cells: list[Any]) -> list[Any]:
     """None for what programs write for no value. Among codes such as EU and ZA, NA is one too."""
     texts = {cell for cell in cells if isinstance(cell, str)}
-    given = texts - MISSING
+    missing = {*filter(_is_missing, texts)}
+    given = texts - missing
     are_codes = bool(given) and all(map(TWO_CAPITALS.fullmatch, given))
-    missing = (texts & MISSING) - ({"NA"} if are_codes else set())
+    missing -= {"NA"} if are_codes else set()
     return [None if isinstance(cell, str) and cell in missing else cell for cell in cells]
 
 
@@ -39,17 +43,26 @@ def typed(cells: list[Any]) -> list[Any]:
 
 def with_decimal_points(columns: list[list[Any]]) -> list[list[Any]]:
     """A table that writes 0,5 anywhere also means 1200 by 1.200."""
-    numeric = [
-        all(COMMA_NUMBER.fullmatch(cell) for cell in cells if cell and cell not in MISSING)
-        for cells in columns
-    ]
-    given = (cell for cells in compress(columns, numeric) for cell in cells if cell)
-    if not any("," in cell and not THOUSANDS.fullmatch(cell) for cell in given):
+    given = [{cell for cell in cells if cell and not _is_missing(cell)} for cells in columns]
+    with_commas = [all(map(COMMA_NUMBER.fullmatch, cells)) for cells in given]
+    numerals = (cell for cells in compress(given, with_commas) for cell in cells)
+    if not any("," in cell and not THOUSANDS.fullmatch(cell) for cell in numerals):
         return columns
+    # Beside a column with 0.5, one that has no comma itself keeps its points.
+    others = (cells for cells, fits in zip(given, with_commas, strict=True) if not fits)
+    if any(all(map(NUMBER.fullmatch, cells)) and "." in "".join(cells) for cells in others):
+        with_commas = [
+            fits and any("," in cell for cell in cells)
+            for cells, fits in zip(given, with_commas, strict=True)
+        ]
     return [
         [cell and cell.replace(".", "").replace(",", ".") for cell in cells] if is_number else cells
-        for cells, is_number in zip(columns, numeric, strict=True)
+        for cells, is_number in zip(columns, with_commas, strict=True)
     ]
+
+
+def _is_missing(cell: str) -> bool:
+    return cell in BLANKS or is_error(cell)
 
 
 def _may_be_codes(numerals: set[str]) -> bool:

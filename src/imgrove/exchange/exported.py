@@ -4,9 +4,12 @@ import re
 from typing import Any, NamedTuple
 
 from imgrove.base.errors import InputError
+from imgrove.exchange.cells import is_error
 from imgrove.exchange.metadata.keys import plain_key
 
-YES = ("1", "1.0", "true", "yes", "y", "x", "wahr", "vrai")
+YES = {"1", "1.0", "true", "yes", "y", "x", "ok", "✓", "✔", "ja", "oui", "si", "sí"}
+YES |= {"wahr", "vrai", "verdadero", "vero", "waar"}
+NO = {"", "0", "0.0", "false", "no", "n", "nein", "non", "falsch", "faux", "falso", "onwaar"}
 
 
 class ExportedRow(NamedTuple):
@@ -27,10 +30,10 @@ def exported_rows(columns: dict[str, list[Any]]) -> list[ExportedRow]:
     def row_at(place: int) -> ExportedRow:
         def text(title: str) -> str | None:
             cell = columns[title][place] if title in columns else None
-            return None if cell is None else plain_key(cell) or None
+            return None if cell is None or is_error(cell) else plain_key(cell) or None
 
         def flag(title: str) -> bool | None:
-            return (text(title) or "").lower() in YES if title in columns else None
+            return _is_yes(text(title) or "", title) if title in columns else None
 
         return ExportedRow(
             image=columns["id"][place],
@@ -45,6 +48,12 @@ def exported_rows(columns: dict[str, list[Any]]) -> list[ExportedRow]:
         )
 
     return list(map(row_at, range(len(columns["id"]))))
+
+
+def _is_yes(cell: str, title: str) -> bool:
+    if cell.lower() not in YES | NO:
+        raise InputError(f"Under {title}, write 1 or 0, not {cell!r}.")
+    return cell.lower() in YES
 
 
 def _cluster_id(cell: str | None) -> int | None:

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from imgrove.base import checks
 from imgrove.base.errors import InputError, UnreadableImageError
 from imgrove.base.files import absolute
 from imgrove.exchange.cells import without_missing
 from imgrove.exchange.metadata.columns import column_name, files_table
-from imgrove.exchange.metadata.keys import FOLDER_HEADERS, keyed, plain_key, valid_unicode
+from imgrove.exchange.metadata.keys import RELATIVE_HEADERS, keyed, plain_key, valid_unicode
 from imgrove.exchange.metadata.splits import roles_of
 from imgrove.exchange.rows import images_of_rows, row_keys
 from imgrove.exchange.table_reader import Columns, read_table
@@ -49,7 +51,7 @@ class Labels:
         """Give an `image` a `label`, if that is not empty. `source` says where it stood."""
         if image is None or image < 0:
             self.unmatched.append(source)
-        elif label is not None and label == label and (text := plain_key(label)):
+        elif not _is_empty(label) and (text := plain_key(label)):
             self.given[image][checks.label(text, f"The label of {source}")] = None
 
 
@@ -93,6 +95,10 @@ def only_candidate(candidates: Columns) -> str | None:
     return next(iter(filled), None)
 
 
+def _is_empty(label: Any) -> bool:
+    return pd.api.types.is_scalar(label) and pd.isna(label)
+
+
 def _classes_of(folders: Iterable[str]) -> list[str]:
     folders = list(folders)
     names = {folder: valid_unicode(role.label) for folder, role in roles_of({*folders}).items()}
@@ -129,7 +135,7 @@ def _label_column(columns: Columns, chosen: str | None) -> str:
             "Say which column holds the labels, with --column: name is what the images are "
             f"called now, and {min(rivals)} disputes that. {listing}"
         )
-    others = [title for title in columns if title not in FOLDER_HEADERS[:2]]
+    others = [title for title in columns if title not in RELATIVE_HEADERS]
     likely = [title for title in others if title in LABEL_HEADERS or len(others) == 1]
     if not likely:
         raise InputError(f"Say which column holds the labels, with --column. {listing}")

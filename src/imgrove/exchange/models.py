@@ -1,11 +1,12 @@
 """Brings the user's own ONNX model into a library, as a feature space."""
 
 import re
-from collections.abc import Iterable
 from math import isfinite
 from numbers import Real
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from imgrove.base import checks
 from imgrove.base.errors import InputError
@@ -46,7 +47,7 @@ def add_model(
 
 
 def _per_channel(value: Any, what: str) -> list[float]:
-    numbers = list(value) if isinstance(value, Iterable) else [value]
+    numbers = np.ravel(np.array(value, object)).tolist()
     are_finite = all(isinstance(number, Real) and isfinite(number) for number in numbers)
     if len(numbers) not in (1, 3) or not are_finite:
         raise InputError(f"{what} takes one number or three, not {value!r}.")

@@ -24,15 +24,20 @@ Titled = list[tuple[Any, list[Any]]]  # each column's header, and its cells
 
 DELIMITERS, TITLE_LINES, MAX_BYTES = ",;\t|", 30, 2 << 30
 PARQUET, WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+DOS_END = b"\x1a"
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # With more to choose from, a few Western letters are taken for those of a neighbouring code page.
 CODE_PAGES = ("cp1252", "cp1251", "cp932")
 
 
-def read_table(source: Any, key_headers: Sequence[str]) -> tuple[str, Columns]:
+def read_table(
+    source: Any, key_headers: Sequence[str], *, has_numbers: bool = False
+) -> tuple[str, Columns]:
     """The first of `key_headers` that the table has, and its columns under plain names.
 
-    The cells of delimited text and of a workbook are text, or None if empty.
+    The cells of delimited text and of a workbook are text, or None if empty. Only if the table
+    `has_numbers` do decimal commas become points: a label stays as it was written.
     """
     if not isinstance(source, str | os.PathLike):
         return _named(_frame_columns(source), key_headers, "The table")
@@ -41,10 +46,10 @@ def read_table(source: Any, key_headers: Sequence[str]) -> tuple[str, Columns]:
         _check_size(path)
         if path.suffix.lower() in PARQUET:
             titled = _frame_columns(read_parquet(path).to_pandas())
-        elif path.suffix.lower() in WORKBOOKS:
+        elif _is_workbook(path):
             titled = _workbook_columns(path, key_headers)
         else:
-            titled = _text_columns(_text_of(path), key_headers, str(path))
+            titled = _text_columns(_text_of(path), key_headers, str(path), has_numbers)
     except (OSError, csv.Error, zipfile.BadZipFile) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {reason}.") from error
@@ -79,6 +84,13 @@ def vector_columns(table: Any) -> list[str]:
     return [field.name for field in table.schema if holds_vectors(field)]
 
 
+def _is_workbook(path: Path) -> bool:
+    """Instruments write tab-separated text, and call it .xls."""
+    with path.open("rb") as file:
+        is_packed = file.read(4) in WORKBOOK_STARTS
+    return path.suffix.lower() in WORKBOOKS and (is_packed or path.suffix.lower() != ".xls")
+
+
 def _check_size(path: Path) -> None:
     size = path.stat().st_size
     if path.suffix.lower() in WORKBOOKS and zipfile.is_zipfile(path):
@@ -106,7 +118,7 @@ def _frame_columns(source: Any) -> Titled:
 def _text_of(path: Path) -> str:
     import chardet
 
-    content = path.read_bytes()
+    content = path.read_bytes().removesuffix(DOS_END)
     encoding = chardet.detect(
         content,
         max_bytes=len(content) + 1,
@@ -125,7 +137,7 @@ def _text_of(path: Path) -> str:
     return content.decode(encoding)
 
 
-def _text_columns(text: str, key_headers: Sequence[str], name: str) -> Titled:
+def _text_columns(text: str, key_headers: Sequence[str], name: str, has_numbers: bool) -> Titled:
     """The header is the row that names the key, under the delimiter that gives it most cells."""
 
     def rows(delimiter: str, *, strict: bool) -> Any:
@@ -142,9 +154,9 @@ def _text_columns(text: str, key_headers: Sequence[str], name: str) -> Titled:
     header = next(islice(reader, headers[delimiter][0], None))
     body = ((reader.line_num, [from_cell(cell.strip()) for cell in row]) for row in reader)
     columns = _columns_under(header, body, name)
-    return list(
-        zip(header, columns if delimiter == "," else with_decimal_points(columns), strict=True)
-    )
+    if has_numbers and delimiter != ",":
+        columns = with_decimal_points(columns)
+    return list(zip(header, columns, strict=True))
 
 
 def _workbook_columns(path: Path, key_headers: Sequence[str]) -> Titled:
@@ -191,7 +203,8 @@ def _header(rows: Iterable[list[str]], key_headers: Sequence[str]) -> tuple[int,
     """Among the first rows, the fullest that names the key, and its place."""
     first = enumerate(islice(rows, TITLE_LINES))
     naming = [(place, row) for place, row in first if {*map(column_name, row)} & {*key_headers}]
-    return max(naming, key=lambda found: sum(map(bool, found[1])), default=None)
+    # The first cell does not count: above row numbers it is empty.
+    return max(naming, key=lambda found: sum(map(bool, found[1][1:])), default=None)
 
 
 def _no_header(name: str, key_headers: Sequence[str]) -> InputError:

@@ -28,7 +28,8 @@ def read_taxonomy(source: Any) -> list[tuple[str, str | None]]:
             child := next((title for title in ("name", "child", "label") if title in columns), None)
         ):
             raise InputError("A taxonomy with a column parent needs one called name.")
-        return [pair for pair in zip(columns[child], columns[key], strict=True) if pair[0]]
+        parents = _named_parents(columns[key], columns[child], columns.get("id"))
+        return [pair for pair in zip(columns[child], parents, strict=True) if pair[0]]
     if key == "lineage":
         names = columns.get("name") or [None] * len(columns[key])
         lines = list(map(_names_in, columns[key], names))
@@ -36,6 +37,14 @@ def read_taxonomy(source: Any) -> list[tuple[str, str | None]]:
         ranks = [columns[title] for title in (*RANKS, "name") if title in columns]
         lines = list(map(list, zip(*ranks, strict=True)))
     return [(b, a) for line in lines for a, b in pairwise(filter(None, line)) if a != b]
+
+
+def _named_parents(parents: list[Any], names: list[Any], ids: list[Any] | None) -> list[Any]:
+    """A database's table gives each parent by its id."""
+    name_of = dict(zip(ids, names, strict=True)) if ids else {}
+    given = {*parents} - {None}
+    are_ids = given & name_of.keys() and not given & {*names}
+    return list(map(name_of.get, parents)) if are_ids else parents
 
 
 def _names_in(lineage: str | None, name: str | None) -> list[str]:

@@ -40,12 +40,19 @@ def read_vectors(source: Any, paths: Any) -> tuple[Floats, Columns]:
     if paths is None:
         raise InputError("Vectors need `paths`, to tell which image each belongs to.")
     if not isinstance(paths, str | os.PathLike) and not hasattr(paths, "keys"):
-        key, columns = "path", {"path": list(map(os.fspath, paths))}
+        key, columns = "path", {"path": _listed_paths(paths)}
     else:
         key, columns = read_table(paths, PATH_HEADERS)
     if len(vectors := checks.matrix(source)) != len(columns[key]):
         raise InputError(f"There are {len(vectors):,} vectors, but {len(columns[key]):,} paths.")
     return vectors, columns | {"path": columns[key]}
+
+
+def _listed_paths(paths: Any) -> list[str]:
+    try:
+        return list(map(os.fspath, paths))
+    except TypeError as error:
+        raise InputError(f"`paths` is a table, or a list of the files' paths: {error}.") from error
 
 
 def add_vectors(contents: Contents, name: str, vectors: Floats, columns: Columns) -> JoinReport:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,10 @@ from imgrove.grouping.tracker import Tracker
 
 MANY_ROWS = 20  # if most of so many have other cluster ids, the export is another grouping's
 FOREIGN_IDS = "cluster ids that seem to be another grouping's, unless you give --column cluster"
+OUTDATED = (
+    "That export shows the grouping as it once was, so nothing in it counts as an edit. "
+    "To confirm every row under its name all the same, give --column name."
+)
 
 
 class Exported(NamedTuple):
@@ -35,13 +40,15 @@ def read_corrections(tracker: Tracker, source: Any, column: str | None) -> Label
     by_ids = column is not None and column_name(column) == "cluster"
     given = read_labels(tracker.contents, source, column, as_export=by_ids)
     if not given.exported:
-        return given
+        return _with_cluster_ids(given, tracker.timeline()) if given.column == "cluster" else given
     columns = {
         title: [cell for cell, image in zip(cells, given.exported["id"], strict=True) if image >= 0]
         for title, cells in given.exported.items()
     }
     rows, state = exported_rows(columns), tracker.state()
-    reader = _EditReader(_as_exported(tracker, state, rows), tracker.timeline(), rows, by_ids)
+    then = _as_exported(tracker, state, rows)
+    has_our_ids = by_ids or not _is_another_groupings(tracker, then, rows)
+    reader = _EditReader(then, tracker.timeline(), has_our_ids)
     added, unread = _other_columns(tracker, columns)
     title = None if by_ids else only_candidate({title: columns[title] for title in added})
     labels = without_missing(columns[title]) if title else [None] * len(rows)
@@ -59,27 +66,52 @@ def read_corrections(tracker: Tracker, source: Any, column: str | None) -> Label
         raise InputError(f"No label can be taken from that export. Not taken: {'; '.join(left)}.")
     if left:
         warnings.warn(f"Not taken from the export: {'; '.join(left)}.", stacklevel=3)
+    if not changed.given and then.feedback is not state.feedback:
+        warnings.warn(OUTDATED, stacklevel=3)
     return changed
 
 
+def _with_cluster_ids(given: Labels, now: Timeline) -> Labels:
+    """What is left of an export under `cluster` are ids, unless clusters have such names."""
+    ids = {str(cluster): cluster for cluster in (*now.clusters, UNASSIGNED)}
+    texts = {str(text) for labels in given.given.values() for text in labels}
+    if not texts <= ids.keys() or texts & {*now.feedback.names.values()}:
+        return given
+    by_id = Labels(unmatched=given.unmatched, column=given.column)
+    for image, labels in given.given.items():
+        for cluster in {ids[str(text)] for text in labels} - {UNASSIGNED}:
+            by_id.given[image][cluster] = None
+    return by_id
+
+
+def _is_another_groupings(tracker: Tracker, then: Exported, rows: list[ExportedRow]) -> bool:
+    """If an export of another agrees better with the ids, or if few of many are ours."""
+
+    def differing(labels: Ints) -> int:
+        known = [row for row in rows if row.image < len(labels)]
+        others = sum(row.cluster not in (None, labels[row.image]) for row in known)
+        return others + len(rows) - len(known)
+
+    count = differing(then.labels)
+    if len(rows) >= MANY_ROWS and 2 * count > len(rows):
+        return True
+    exports = tracker.contents.store.exported_labels.of_others(tracker.uid)
+    return count > 0 and any(differing(labels) < count for labels in exports)
+
+
 class _EditReader:
-    def __init__(
-        self, then: Exported, now: Timeline, rows: list[ExportedRow], by_ids: bool
-    ) -> None:
-        self._then, self._now = then, now
-        differing = sum(row.cluster not in (None, then.labels[row.image]) for row in rows)
-        is_foreign = len(rows) >= MANY_ROWS and 2 * differing > len(rows)
-        self._has_our_ids = by_ids or not is_foreign
+    def __init__(self, then: Exported, now: Timeline, has_our_ids: bool) -> None:
+        self._then, self._now, self._has_our_ids = then, now, has_our_ids
         self._confirmed = {*then.feedback.confirmed().tolist()}
         self.edited: dict[str, None] = {}  # the columns, in the order they were met
         self.ignored: Counter[str] = Counter()
 
     def target(self, row: ExportedRow) -> str | int | None:
         """The name or the cluster under which the row asks for its image to be confirmed."""
-        feedback, was = self._then.feedback, int(self._then.labels[row.image])
+        was = int(self._then.labels[row.image])
         self._note_what_is_no_label(row, was)
         is_rolled_up = self._is_rolled_up(row, was)
-        is_renamed = row.name not in (None, feedback.names.get(was)) and not is_rolled_up
+        is_renamed = self._has_another_name(row, was) and not is_rolled_up
         is_moved = row.cluster not in (None, was) and not is_rolled_up
         if is_moved and self._has_our_ids:
             return self._moved(row, is_renamed)
@@ -88,7 +120,12 @@ class _EditReader:
             return row.name
         if is_moved and row.name is None:
             self.ignored[FOREIGN_IDS] += 1
-        elif row.confirmed and row.image not in self._confirmed and was != UNASSIGNED:
+        elif (
+            row.confirmed
+            and not is_moved
+            and row.image not in self._confirmed
+            and was != UNASSIGNED
+        ):
             self.edited["confirmed"] = None
             return self._today(was)
         return None
@@ -109,6 +146,15 @@ class _EditReader:
             return None
         self.edited["cluster"] = None
         return self._today(row.cluster)
+
+    def _has_another_name(self, row: ExportedRow, was: int) -> bool:
+        """Spreadsheets and data frames write a name such as 001 or 1.10 back as a number."""
+        names = self._then.feedback.names
+        if row.name in (None, names.get(was)):
+            return False
+        with suppress(ValueError):
+            return row.name in names.values() or float(str(row.name)) != float(names.get(was, ""))
+        return True
 
     def _today(self, cluster: int) -> str | int:
         """By its name, if that is its alone."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from imgrove.algorithms.clustering.feedback import UNASSIGNED
 from imgrove.base import checks
 from imgrove.exchange.export import ExportOptions, export_files, format_of
 from imgrove.exchange.metadata.columns import OWN
@@ -37,10 +38,19 @@ def export_grouping(tracker: Tracker, target: Path, choice: Choice, options: Exp
         warnings.warn(
             "No file passes the filter and the options, so the export is empty.", stacklevel=3
         )
-    if not as_folders:
-        return export_files(tracker.contents, _without_file_facts(chosen), target, options)
-    classes = _classes_for(chosen, whole[wanted], choice.where)
-    return export_files(tracker.contents, chosen, target, options, classes)
+    if as_folders:
+        classes = _classes_for(chosen, whole[wanted], choice.where)
+        rows = export_files(tracker.contents, chosen, target, options, classes)
+    else:
+        rows = export_files(tracker.contents, _without_file_facts(chosen), target, options)
+    _note_labels(tracker, whole)
+    return rows
+
+
+def _note_labels(tracker: Tracker, table: pd.DataFrame) -> None:
+    labels = np.full(len(tracker.contents), UNASSIGNED)
+    labels[table["id"].to_numpy(int)] = table["cluster"]
+    tracker.contents.store.exported_labels.add(tracker.uid, labels)
 
 
 def _without_file_facts(table: pd.DataFrame) -> pd.DataFrame:
@@ -54,21 +64,21 @@ def _classes_for(chosen: pd.DataFrame, whole: pd.DataFrame, where: Any) -> pd.Da
 
     Loaders number the folders that they find, so one split needs those of the others too.
     """
-    splits = chosen["split"].unique() if "split" in chosen else []
-    if len(splits) != 1 or (split := splits[0]) is None or where is None:
+    splits = chosen["split"].unique().tolist() if "split" in chosen else []
+    if not splits or None in splits or where is None:
         return _one_of_each(chosen)
-    others = whole[whole["split"].notna() & (whole["split"] != split)]
-    counterparts = filtered(others.assign(split=split), where)
-    is_whole_split = len(chosen) == np.count_nonzero(whole["split"] == split)
+    others = whole[whole["split"].notna() & ~whole["split"].isin(splits)]
+    counterparts = filtered(others.assign(split=splits[0]), where)
+    is_whole_split = len(chosen) == np.count_nonzero(whole["split"].isin(splits))
     if counterparts.empty and is_whole_split:  # it was chosen by its path, say
         counterparts = others[others["cluster"] >= 0]
     classes = _one_of_each(pd.concat([chosen, counterparts]))
     empty = classes[~classes["cluster"].isin(chosen["cluster"])]
     if names := [row.name or f"cluster {row.cluster}" for row in empty.itertuples()]:
         warnings.warn(
-            f"These classes have no file in {split}: {', '.join(names)}. Each has an empty "
-            "folder, so that all splits number their classes alike; torchvision then needs "
-            "allow_empty=True.",
+            f"These classes have no file in {' or '.join(splits)}: {', '.join(names)}. Each has "
+            "an empty folder, so that all splits number their classes alike; torchvision then "
+            "needs allow_empty=True.",
             stacklevel=4,
         )
     return classes

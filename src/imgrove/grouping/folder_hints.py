@@ -97,7 +97,8 @@ class _Follower:
                 went_to[old] |= labels
         renamed = {}
         for old, (new, *others) in went_to.items():
-            if not (others or new == old or new in went_to or self._cluster(new) is not None):
+            is_taken = self._cluster(new) not in (None, self._clusters.get(old))
+            if not (others or new == old or new in went_to or is_taken):
                 renamed[new] = old
                 if (cluster := self._clusters.get(old)) is not None:
                     self._clusters[new] = cluster

@@ -126,4 +126,4 @@ def predicted(state: State, ids: Iterable[int] | None) -> Ints:
     labels = with_arrivals(state.labels, state.feedback, state.method, state.members)
     if ids is None:
         return labels.copy()
-    return labels[[checks.image_id(image, len(labels)) for image in ids]]
+    return labels[checks.listed_ids(ids, len(labels))]

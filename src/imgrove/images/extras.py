@@ -21,8 +21,8 @@ XMP_TEXT = re.compile(rb">\s*([^<\s][^<]*)<")
 FILM_START = re.compile(rb"\0\0\0.ftyp(?:mp4[12]|isom|iso2|qt  )", re.DOTALL)
 
 
-def described(image: Image.Image) -> Extras:
-    """Its place, captions, keywords and credits. Damaged tags say nothing."""
+def described(image: Any) -> Extras:
+    """From an image of Pillow's: its place, captions, keywords and credits, if not damaged."""
     found = keywords(image.info.get("xmp"))
     with suppress(Exception):
         exif = image.getexif()

@@ -25,6 +25,7 @@ from imgrove.store.backup import Backup, write_backup
 from imgrove.store.caches import SpaceCache
 from imgrove.store.catalogue import Catalogue
 from imgrove.store.database import DISK_ADVICE, Database
+from imgrove.store.exported_labels import ExportedLabels
 from imgrove.store.journal import Journal
 from imgrove.store.migrations import LIBRARY
 from imgrove.store.places import DATABASE, check_local, marked_folder, open_database
@@ -47,6 +48,7 @@ class Store:
             raise StoreError(f"Cannot make the store {self.path}: {error.strerror}.") from error
         self._database = database = open_database(self.path)
         self.backups = AutomaticBackups(self.path)
+        self.exported_labels = ExportedLabels(self.path / CACHE / "exports")
         self.catalogue, self.tables = Catalogue(database), Tables(database)
         self.journal = Journal(database, self.backups.notice_change) if path else Journal(database)
         weakref.finalize(self, _release, database, self.backups, None if path else self.path)

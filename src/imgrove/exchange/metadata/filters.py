@@ -176,13 +176,14 @@ def _by_date(column: pd.Series, value: Any) -> tuple[pd.Series, Any] | None:
     if column.dtype.kind == "M":
         period = PERIODS[len(date)]
         return column.dt.to_period(period), _like(column, value).to_period(period)
-    first = next((cell for cell in column if cell is not None), None)
-    if isinstance(first, str) and TIME.match(first):  # as an added table holds its times
-        return column.map(lambda cell: cell and cell[: len(date)]), date
-    if isinstance(first, str) and len(date) > 4 and OTHER_DATE.match(first):
+    cells = [cell for cell in column.unique() if isinstance(cell, str)]
+    other = next(filter(OTHER_DATE.match, cells), None)
+    if other and len(date) > 4:
         raise InputError(
-            f"{column.name} holds dates such as {first!r}. Write them as 2024-05-31 in the table."
+            f"{column.name} holds dates such as {other!r}. Write them as 2024-05-31 in the table."
         )
+    if any(map(TIME.match, cells)):  # as an added table holds its times
+        return column.map(lambda cell: cell and cell[: len(date)]), date
     return None
 
 

@@ -9,17 +9,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-PATH_HEADERS = (
-    "path",
-    "file",
-    "filename",
-    "file_name",
-    "filepath",
-    "file_path",
-    "image",
-    "image_path",
-)
-FOLDER_HEADERS = ("relativepath", "relative_path", "directory", "dir", "folder", "subfolder")
+NAME_HEADERS = ("file", "filename", "file_name")
+PATH_HEADERS = ("path", *NAME_HEADERS, "filepath", "file_path", "image", "image_path")
+RELATIVE_HEADERS = ("relativepath", "relative_path")
+FOLDER_HEADERS = ("directory", "dir", "folder", "subfolder")
 NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,14})?(\.\d+)?([eE][+-]?\d+)?(?<=\d)", re.ASCII)
 
 
@@ -55,11 +48,17 @@ def matching_rows(wanted: Sequence[Any], given: Sequence[Any], key: str) -> list
 def row_paths(known: Sequence[str], columns: Mapping[str, list[Any]], key: str) -> list[Any]:
     """The cells under `key`, after their folders if another column has those, as in Timelapse."""
     names = columns[key]
-    for header in (header for header in FOLDER_HEADERS if header in columns):
-        paths = list(map(_in_folder, columns[header], names))
+    if relative := columns.keys() & RELATIVE_HEADERS:  # a bare name might be another camera's
+        return list(map(_in_folder, columns[min(relative)], names))
+    pairs = [(columns[header], names) for header in FOLDER_HEADERS if header in columns]
+    if key == "path":  # which some programs take to mean the folder
+        pairs += [(names, columns[header]) for header in NAME_HEADERS if header in columns]
+    for folders, files in pairs:
+        paths = list(map(_in_folder, folders, files))
         joined = [path for path, name in zip(paths, names, strict=True) if path != name]
         if any(path and "/" in path for path in resolved_paths(known, joined)):
-            return paths
+            is_needed = files is names or not any(resolved_paths(known, names))
+            return paths if is_needed else names
     return names
 
 

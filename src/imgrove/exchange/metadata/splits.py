@@ -14,9 +14,9 @@ class Role(NamedTuple):
 
 
 def roles_of(folders: Iterable[str]) -> dict[str, Role]:
-    """A split's word is a class inside a split, or where it is the only one among classes.
+    """A split's word is a class inside a split, or where it stands among classes.
 
-    So `train` is a class in test/train, and beside car and bus.
+    So `train` is a class in test/train, beside car and bus, and in vehicles/ beside animals/cat.
     """
     paths = {folder: tuple(folder.split("/")) for folder in folders}
     children = defaultdict[tuple[str, ...], set[str]](set)
@@ -45,4 +45,8 @@ def _are_splits(
 ) -> bool:
     splits = {name for name in names if name.lower() in SPLITS}
     hold_folders = any((*parent, name) in children for name in splits)
-    return hold_folders or len(splits) > 1 or not names - splits - {""}
+    others = names - splits - {""}
+    if hold_folders or len(splits) > 1:
+        return hold_folders or len(splits) > len(others)
+    cousins = (names for path, names in children.items() if len(path) == len(parent))
+    return not others and all(SPLITS.keys() & {name.lower() for name in some} for some in cousins)
