@@ -112,16 +112,18 @@ def collages(model, tmp_path_factory):
 
 def test_a_box_finds_its_content_and_says_where(collages):
     library, shapes = collages
-    right = []
     for image, chosen in enumerate(shapes):
         quarter = next(place for place, shape in enumerate(chosen) if shape)
         for hit in library.nearest(image, 3, region=(quarter % 2 / 2, quarter // 2 / 2, 0.5, 0.5)):
             x, y, width, height = hit.region
-            right.append(
-                shapes[hit.id][(x + width / 2 > 0.5) + 2 * (y + height / 2 > 0.5)]
-                == chosen[quarter]
-            )
-    assert np.mean(right) > 0.6  # a quarter by chance
+            pointed_at = (x + width / 2 > 0.5) + 2 * (y + height / 2 > 0.5)
+            assert shapes[hit.id][pointed_at] == chosen[quarter]
+
+
+def test_a_match_is_boxed_whole_but_without_a_far_scrap():
+    left, right, far = [0, 0, 0.25, 0.5], [0.25, 0, 0.5, 0.5], [0.5, 0.5, 1, 1]
+    found = set_search._enclosing(np.array([left, right, far]), np.array([0.4, 0.28, 0.32]))
+    assert found == (0, 0, 0.5, 0.5)
 
 
 @pytest.mark.parametrize("using", ["parts", "regions"])

@@ -11,7 +11,7 @@ from imgrove.search.examples import Hit
 
 EXACT_IMAGES = 50_000  # in a larger library, vectors choose the candidates
 CANDIDATES, BACKGROUND = 16_384, 4096
-MAIN_SHARE = 0.7  # of the query, that the parts shown as the match must take
+AREA_OVERHEAD = 0.15  # of an image, added to each box, or the densest part would win alone
 
 
 def best_matches(
@@ -41,11 +41,19 @@ def best_matches(
 
 
 def _enclosing(boxes: Floats, received: Floats) -> Box:
-    """Around the fewest parts that take most of the query."""
-    order = np.argsort(-received, kind="stable")
-    main = boxes[order[: np.searchsorted(np.cumsum(received[order]), MAIN_SHARE) + 1]]
-    (left, top), (right, bottom) = (
-        main[:, :2].min(axis=0).tolist(),
-        main[:, 2:].max(axis=0).tolist(),
-    )
-    return left, top, right - left, bottom - top
+    """Around the parts that take much of the query in little room.
+
+    A query's backdrop also matches backdrop far from its subject, so a box that had to hold a
+    fixed share of the query would often span the image.
+    """
+    # A row for each choice of parts: those before, and each of them with one more part.
+    starts, ends, shares = np.full((1, 2), np.inf), np.full((1, 2), -np.inf), np.zeros(1)
+    for part in np.flatnonzero(received > 0):
+        starts = np.vstack([starts, np.minimum(starts, boxes[part, :2])])
+        ends = np.vstack([ends, np.maximum(ends, boxes[part, 2:])])
+        shares = np.concatenate([shares, shares + received[part]])
+    sizes = ends - starts
+    best = np.argmax(shares / (sizes.prod(axis=1) + AREA_OVERHEAD))
+    left, top = starts[best].tolist()
+    width, height = sizes[best].tolist()
+    return left, top, width, height
