@@ -230,8 +230,9 @@ def test_a_body_with_limbs_is_not_line_like_but_a_drawing_with_a_blot_is():
 
 def test_crossing_strokes_join_and_stay_two_curves():
     cross = written([[(1, 1), (9, 9)], [(1, 9), (9, 1)]], pen=3)
-    found = [imgrove.skeleton(cross, seed=seed) for seed in range(20)]
-    assert sum((own.joins.tolist(), len(own.splines())) == ([[0, 1]], 2) for own in found) >= 14
+    for seed in range(100):
+        found = imgrove.skeleton(cross, seed=seed)
+        assert (found.joins.tolist(), len(found.splines())) == ([[0, 1]], 2), seed
     assert not len(imgrove.skeleton(written([[(1, 1), (9, 1)], [(5, 4), (5, 9)]])).joins)
 
 

@@ -113,3 +113,18 @@ def adjacent(a: Floats, b: Floats, reach: float) -> bool:
         min(gap_to_frame(b, a[0], a[1]), gap_to_frame(b, a[2], a[3])),
     )
     return gap <= reach * max(a[BOUND], b[BOUND]) + a[OUTSKIRTS] + b[OUTSKIRTS]
+
+
+@kernel
+def meet(a: Floats, b: Floats, reach: float) -> bool:
+    """Whether the frames are adjacent, or cross, which they may do far from any end."""
+    return adjacent(a, b, reach) or (_straddles(a, b) and _straddles(b, a))
+
+
+@kernel
+def _straddles(a: Floats, b: Floats) -> bool:
+    """Whether the ends of `a` lie on opposite sides of the line through `b`."""
+    dx, dy = b[2] - b[0], b[3] - b[1]
+    first, last = (a[0] - b[0]) * dy - (a[1] - b[1]) * dx, (a[2] - b[0]) * dy - (a[3] - b[1]) * dx
+    # Collinear segments differ in side only by rounding.
+    return first * last < 0 and abs(first - last) > 1e-9 * (dx * dx + dy * dy)

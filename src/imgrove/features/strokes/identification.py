@@ -15,6 +15,7 @@ from imgrove.features.strokes.frames import (
     bifurcate,
     fit_frame,
     gap_to_frame,
+    meet,
 )
 
 MAX_FRAMES = 4096
@@ -32,7 +33,10 @@ def identify_frames(points: Floats, n: float, seed: int) -> tuple[Floats, Ints]:
     spacing = KDTree(points).query(points, [2])[0].ravel()
     labels = _split(points, spacing, n, np.random.default_rng(seed).random(2 * SOM_STEPS))
     for _ in range(SETTLING_ROUNDS):
-        labels = _reassign(points, *_merge(points, spacing, labels, n))
+        frames, labels = _merge(points, spacing, labels, n)
+        labels = _reassign(points, frames, labels, True)
+        # A frame must reach the points that it has just taken, or a crossing stroke gets them.
+        labels = _reassign(points, _frames_of(points, spacing, labels, n), labels, False)
     frames, labels = _merge(points, spacing, labels, n)
     used, labels = np.unique(labels, return_inverse=True)
     return frames[used], labels
@@ -107,8 +111,18 @@ def _list(row: int, following: Ints, rows: Ints) -> int:
 
 
 @kernel
-def _reassign(points: Floats, frames: Floats, labels: Ints) -> Ints:
-    """Points move to the nearest frame, and a frame that its neighbours cover is dissolved.
+def _frames_of(points: Floats, spacing: Floats, labels: Ints, n: float) -> Floats:
+    frames = np.zeros((labels.max() + 1, FRAME))
+    for part in range(len(frames)):
+        rows = np.flatnonzero(labels == part)
+        if len(rows):
+            fit_frame(points, spacing, rows, n, frames[part])
+    return frames
+
+
+@kernel
+def _reassign(points: Floats, frames: Floats, labels: Ints, dissolving: bool) -> Ints:
+    """Points move to the nearest frame. If `dissolving`, only those of one that others cover.
 
     The map cuts across strokes, which leaves scraps of one among the points of another.
     """
@@ -116,29 +130,28 @@ def _reassign(points: Floats, frames: Floats, labels: Ints) -> Ints:
     for label in labels:
         sizes[label] += 1
     labels, alive = labels.copy(), sizes > 0
-    for dissolving in (True, False):
-        for part in range(len(frames)):
-            near = 0
-            for other in range(len(frames) if alive[part] else 0):
-                if other != part and alive[other] and adjacent(frames[part], frames[other], GAP):
-                    order[near], near = other, near + 1
-            if not near:
-                continue
-            rows, covered = np.flatnonzero(labels == part), True
-            homes, beyond = np.empty(len(rows), np.int64), 0.0
-            if dissolving and len(rows) * SCRAP < sizes[order[:near]].max():
-                beyond = 1 / SCRAP  # one that cuts a corner lies where its neighbours would meet
+    for part in range(len(frames)):
+        near = 0
+        for other in range(len(frames) if alive[part] else 0):
+            if other != part and alive[other] and meet(frames[part], frames[other], GAP):
+                order[near], near = other, near + 1
+        if not near:
+            continue
+        rows, covered = np.flatnonzero(labels == part), True
+        homes, beyond = np.empty(len(rows), np.int64), 0.0
+        if dissolving and len(rows) * SCRAP < sizes[order[:near]].max():
+            beyond = 1 / SCRAP  # one that cuts a corner lies where its neighbours would meet
+        for place, row in enumerate(rows):
+            x, y = points[row, 0], points[row, 1]
+            least = np.inf if dissolving else gap_to_frame(frames[part], x, y)
+            homes[place] = part
+            for other in order[:near]:
+                gap = gap_to_frame(frames[other], x, y, beyond)
+                if gap < least:
+                    homes[place], least = other, gap
+            covered &= least <= frames[homes[place], BOUND] + frames[homes[place], OUTSKIRTS]
+        if covered or not dissolving:
+            alive[part] = not dissolving
             for place, row in enumerate(rows):
-                x, y = points[row, 0], points[row, 1]
-                least = np.inf if dissolving else gap_to_frame(frames[part], x, y)
-                homes[place] = part
-                for other in order[:near]:
-                    gap = gap_to_frame(frames[other], x, y, beyond)
-                    if gap < least:
-                        homes[place], least = other, gap
-                covered &= least <= frames[homes[place], BOUND] + frames[homes[place], OUTSKIRTS]
-            if covered or not dissolving:
-                alive[part] = not dissolving
-                for place, row in enumerate(rows):
-                    labels[row] = homes[place]
+                labels[row] = homes[place]
     return labels

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from skimage.morphology import skeletonize
 
 from imgrove.base.arrays import Bools, Floats, Ints
+from imgrove.features.strokes.thinning import centre_line
 
 MAX_SIDE = 1536
 FAINT = 14  # grey levels: a weaker mark is no ink
@@ -52,7 +52,7 @@ def centre_points(grey: Ints) -> Ink:
     blend = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
     cover = cv2.resize(mask.astype(np.float32), size.tolist(), interpolation=blend)
     cover = cv2.GaussianBlur(cover, (5, 5), min(width * factor, 4) / 4)  # or each bump grows a spur
-    points = np.argwhere(skeletonize(cover > min(0.4, width * factor / 4)))[:, ::-1] + 0.5
+    points = np.argwhere(centre_line(cover > min(0.4, width * factor / 4)))[:, ::-1] + 0.5
     pixel = shape / grey.shape[::-1]
     return Ink(points, pixel * (left, top), pixel * extent / size, line_like)
 

@@ -5,7 +5,7 @@ from scipy.interpolate import CubicSpline
 
 from imgrove.algorithms.numerics.kernels import kernel
 from imgrove.base.arrays import Floats, Ints
-from imgrove.features.strokes.frames import adjacent
+from imgrove.features.strokes.frames import meet
 from imgrove.features.strokes.identification import GAP
 
 CORNER = np.cos(np.radians(65))  # a sharper turn is not smoothed
@@ -67,16 +67,5 @@ def _adjacency(frames: Floats) -> Ints:
     near = np.zeros((len(frames), len(frames)), np.bool_)
     for a in range(len(frames)):
         for b in range(a + 1, len(frames)):
-            near[a, b] = adjacent(frames[a], frames[b], GAP) or (
-                _straddles(frames[a], frames[b]) and _straddles(frames[b], frames[a])
-            )
+            near[a, b] = meet(frames[a], frames[b], GAP)
     return near
-
-
-@kernel
-def _straddles(a: Floats, b: Floats) -> bool:
-    """Whether the ends of `a` lie on opposite sides of the line through `b`."""
-    dx, dy = b[2] - b[0], b[3] - b[1]
-    first, last = (a[0] - b[0]) * dy - (a[1] - b[1]) * dx, (a[2] - b[0]) * dy - (a[3] - b[1]) * dx
-    # Collinear segments differ in side only by rounding.
-    return first * last < 0 and abs(first - last) > 1e-9 * (dx * dx + dy * dy)

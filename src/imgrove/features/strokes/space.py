@@ -24,7 +24,7 @@ LAYOUT = np.dtype(
 
 
 class Strokes(WithoutModel):
-    recipe = Recipe(WIDTH, {}, {"version": 1}, LAYOUT.itemsize)
+    recipe = Recipe(WIDTH, {}, {"version": 2}, LAYOUT.itemsize)
     matching = Matching(order=2, shares=(1,))
 
     def describe(self, picture: Picture) -> Description:
