@@ -14,6 +14,7 @@ class Counterparts:
         self.twin: dict[int, int] = {}  # their cluster -> mine
         self.merged_away: dict[int, int] = {}  # their cluster -> mine, before I merged it
         self.merges: dict[int, int] = {}  # mine that is to go, as they merged it -> mine that stays
+        self.merged_into: dict[int, int] = {}  # mine that is to go -> their cluster that took it
         self.notes: list[str] = []
         self._match_by_descent()
         self._match_by_name()
@@ -28,24 +29,34 @@ class Counterparts:
 
     def as_recorded(self, cluster: int) -> int:
         """The id to journal, which stays right if a merge of mine is undone."""
-        return self.merged_away.get(cluster, self.twin[cluster])
+        twin = self.twin[cluster]
+        former = self.merged_away.get(cluster, twin)
+        # A former id leads only to its heir before this round, which may itself be about to go.
+        return former if self._mine.heir(former) == twin else twin
 
     def _match_by_descent(self) -> None:
         news, unshared = self._divergence.news, self._divergence.unshared
-        newly_merged = {kept for round_ in news for kept, _, _ in round_.decisions.merges}
+        # What they kept may since have gone into another cluster, through a merge of mine.
+        newly_merged = {
+            self._theirs.heir(kept) for round_ in news for kept, _, _ in round_.decisions.merges
+        }
         worked_on = {record.cluster for round_ in unshared for record in round_.decisions.records}
         worked_on |= {cluster for round_ in unshared for cluster, _ in round_.decisions.names}
+        worked_on = set(map(self._mine.heir, worked_on))
         for cluster, ancestors in self._common_ancestors().items():
             kept, *others = dict.fromkeys(map(self._mine.heir, ancestors))
             self.twin[cluster] = kept
             if kept not in ancestors:
                 self.merged_away[cluster] = ancestors[0]
             for other in others if cluster in newly_merged else ():
-                if other in worked_on or other in self.merges.values() or kept in self.merges:
+                # If I merged theirs into `other`, an undo would leave the wrong two joined.
+                is_spoken_for = other in worked_on or other not in ancestors
+                if is_spoken_for or other in self.merges.values() or kept in self.merges:
                     gone, staying = name_in(self._mine, other), name_in(self._mine, kept)
                     self.notes.append(f"{self._divergence.author} merged {gone} into {staying}.")
                 else:
                     self.merges[other] = kept
+                    self.merged_into[other] = cluster
 
     def _common_ancestors(self) -> dict[int, list[int]]:
         """For each of their clusters, my first ids for it and then for those merged into it."""

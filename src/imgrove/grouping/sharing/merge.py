@@ -53,10 +53,11 @@ class _Plan:
         self._counterparts = Counterparts(divergence, state.labels)
         self.twin, self.notes = self._counterparts.twin, self._counterparts.notes
 
-        merges: tuple[tuple[int, int, list[int]], ...] = tuple(
-            (kept, absorbed, []) for absorbed, kept in self._counterparts.merges.items()
+        merges = tuple(
+            (self._counterparts.as_recorded(cluster), absorbed, self._overruled(self.twin[cluster]))
+            for absorbed, cluster in self._counterparts.merged_into.items()
         )
-        merged = state.feedback.after(Decisions(merges=merges))
+        merged = state.feedback.after(divergence.mine.resolved(Decisions(merges=merges)))
         records, conflicts = self._about_images(merged)
         self._note_retractions()
         names, junk = self._names(), self._junk()
@@ -75,7 +76,7 @@ class _Plan:
     def labels(self) -> Ints:
         state, decisions = self._state, self._divergence.mine.resolved(self.decisions)
         labels = state.labels.copy()
-        for kept, absorbed, _ in self.decisions.merges:
+        for kept, absorbed, _ in decisions.merges:
             labels[labels == absorbed] = kept
         for cluster, images in decisions.anchors:
             if cluster not in state.clusters:
@@ -83,13 +84,31 @@ class _Plan:
         labels = enforce(labels, state.feedback.after(decisions))
         return state.with_labels(labels).relearned(decisions).labels
 
+    def _overruled(self, kept: int) -> list[int]:
+        """The images whose exclusion ends when their merges into `kept` are made here."""
+        divergence, mine = self._divergence, self._state.feedback
+        merges = self._counterparts.merges
+        joined = {kept, *(absorbed for absorbed in merges if merges[absorbed] == kept)}
+        at_home = {image for image in mine.excluded if mine.pinned.get(image) in joined}
+        lifted_by_them = {
+            image
+            for round_ in divergence.news
+            for their_kept, _, images in round_.decisions.merges
+            if self.twin.get(divergence.theirs.heir(their_kept)) == kept
+            for image in images
+            if kept not in map(self.twin.get, self._theirs.excluded.get(image, ()))
+        }
+        judged_by_me = _subjects(divergence.unshared, _images)
+        return sorted(at_home | (lifted_by_them - judged_by_me.keys()))
+
     def _about_images(self, mine: Feedback) -> tuple[list[Record], list[tuple[int, str, str]]]:
         divergence, theirs, twin = self._divergence, self._theirs, self.twin
         contested = divergence.contested(_images, _images) | theirs.conflicts.keys()
         newly_judged = _subjects(divergence.news, _images)
         judged_by_me = _subjects(divergence.unshared, _images)
+        retracted = _subjects(divergence.retracted, _images)
         records, conflicts = [], []
-        for image in newly_judged | _subjects(divergence.retracted, _images):
+        for image in newly_judged | retracted:
             their_pin = theirs.pinned.get(image, -1)
             their_home = twin.get(their_pin)
             their_bars = {twin[c] for c in theirs.excluded.get(image, ()) if c in twin} - {
@@ -109,6 +128,11 @@ class _Plan:
                 conflicts.append((image, self._author, claim))
             else:
                 records += self._their_records(image, my_home)
+                home_is_left = their_home is None and my_home not in (None, *their_bars)
+                bars_are_left = bool(my_bars - their_bars - {their_home})
+                was_taken_back = image in retracted and image not in judged_by_me
+                if was_taken_back and (home_is_left or bars_are_left):
+                    conflicts.append((image, self._author, "took the decision back"))
         return records, conflicts
 
     def _their_records(self, image: int, my_home: int | None) -> list[Record]:
@@ -156,7 +180,9 @@ class _Plan:
         coined = {pair for round_ in divergence.unshared for pair in round_.decisions.names}
         taken = {name for _, name in (coined & my_names.items()) - agreed}
         names = {}
-        for cluster in {*_subjects(divergence.news, _named)} & twin.keys():
+        # A merge hands a name on, if the cluster that stays has none.
+        renamed = set(map(divergence.theirs.heir, _subjects(divergence.news, _named)))
+        for cluster in renamed & twin.keys():
             name, mine = their_names.get(cluster, ""), twin[cluster]
             is_refused = my_names.get(mine, "") != name and (mine in contested or name in taken)
             if not is_refused:
@@ -209,9 +235,8 @@ class _Plan:
             return list(map(self._divergence.mine.heir, clusters_in(decisions)))
 
         def theirs(decisions: Decisions) -> list[int]:
-            return [
-                self.twin[cluster] for cluster in clusters_in(decisions) if cluster in self.twin
-            ]
+            heirs = map(self._divergence.theirs.heir, clusters_in(decisions))
+            return [self.twin[cluster] for cluster in heirs if cluster in self.twin]
 
         return {*self._divergence.contested(mine, theirs)}
 
