@@ -56,14 +56,31 @@ def test_scenarios_open_their_clusters(scenario, opened, reach):
     assert set(rounds.ravel()) == set(range(reach))
 
 
-def test_feedback_helps_and_a_seed_fixes_the_run(method):
+def test_a_seed_fixes_the_run(method):
     vectors, classes = blobs(500, 5, width=3, spread=0.6, seed=3)
     run = Run(method, None, 3)
     first, second = (list(play(Collection(vectors), classes, run, 6, 1)) for _ in range(2))
     np.testing.assert_array_equal(first[-1].labels, second[-1].labels)
     assert first[-1].judged.mean() > 0.7
-    gain = np.diff([adjusted_rand_score(classes, first[r].labels) for r in (0, -1)])
-    assert gain > (-0.05 if method == "rocchio" else 0.05)
+
+
+def test_feedback_moves_unjudged_images_to_their_class(method):
+    """Every diameter halves a ring of beads equally well, so only feedback can say which is meant.
+
+    Blobs will not do: Rocchio ends with k-means, which returns to the optimum that it left. Nor
+    will lone points, as some methods reach only the images that share an entry with a judged one.
+    """
+    beads, copies = 24, 40
+    angles = np.linspace(0, 2 * np.pi, beads, endpoint=False).repeat(copies)
+    ring = Collection(np.c_[np.cos(angles), np.sin(angles)].astype(np.float32))
+    run = Run(method, None, 3)
+    (unaided,) = play(ring, np.arange(len(angles)) % 2, run, 0, 1)
+    classes = np.roll(unaided.labels, 3 * copies)
+    first, *_, last = play(ring, classes, run, 6, 1)
+    unjudged = ~last.judged  # the user drags the others to their place, whatever the method does
+    wrong_before = np.count_nonzero((first.labels != classes) & unjudged)
+    wrong_after = np.count_nonzero((last.labels != classes) & unjudged)
+    assert wrong_after < 2 / 3 * wrong_before
 
 
 @pytest.mark.parametrize("method", SWEEPS)

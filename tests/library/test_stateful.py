@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -32,6 +33,8 @@ class Curation(RuleBasedStateMachine):
         self._update()
         self.grouping = self.library.cluster(3)
         self.model = {"home": {}, "barred": set(), "names": {}, "clusters": [0, 1, 2]}
+        self.model["placed"] = len(self.library)  # how many images the latest round saw
+        self.used_clusters = {0, 1, 2}
         self.past, self.future = [], []
 
     def teardown(self):
@@ -52,6 +55,7 @@ class Curation(RuleBasedStateMachine):
     def _round(self, image, cluster):
         self.past.append((copy.deepcopy(self.model), self.grouping.labels()))
         self.future.clear()
+        self.model["placed"] = len(self.library)
         return image % len(self.library), self.model["clusters"][
             cluster % len(self.model["clusters"])
         ]
@@ -60,6 +64,11 @@ class Curation(RuleBasedStateMachine):
         self.model["barred"] |= {(image, int(self.past[-1][1][image]))}
         self.model["barred"] -= {(image, cluster), (image, -1)}
         self.model["home"][image] = cluster
+
+    def _check_restored(self, labels):
+        """Images that came later, or that no round had placed, may be placed anew."""
+        placed = self.model["placed"]
+        np.testing.assert_array_equal(self.grouping.labels()[:placed], labels[:placed])
 
     @rule(image=picks, cluster=picks)
     def confirm(self, image, cluster):
@@ -78,8 +87,11 @@ class Curation(RuleBasedStateMachine):
     @rule(image=picks)
     def create(self, image):
         image, _ = self._round(image, 0)
-        self.model["clusters"].append(self.grouping.create([image]))
-        self._confirm(image, self.model["clusters"][-1])
+        cluster = self.grouping.create([image])
+        assert cluster not in self.used_clusters
+        self.used_clusters.add(cluster)
+        self.model["clusters"].append(cluster)
+        self._confirm(image, cluster)
 
     @rule(cluster=picks, name=st.sampled_from(["a", "=b", "ค"]))
     def rename(self, cluster, name):
@@ -94,7 +106,7 @@ class Curation(RuleBasedStateMachine):
         if self.past:
             self.future.append(now)
             self.model, labels = self.past.pop()
-            assert (self.grouping.labels()[:8] == labels[:8]).all()
+            self._check_restored(labels)
 
     @rule()
     def redo(self):
@@ -102,7 +114,8 @@ class Curation(RuleBasedStateMachine):
         assert self.grouping.redo() == bool(self.future)
         if self.future:
             self.past.append(now)
-            self.model = self.future.pop()[0]
+            self.model, labels = self.future.pop()
+            self._check_restored(labels)
 
     @rule(lose_caches=st.booleans())
     def reopen(self, lose_caches):
@@ -112,17 +125,20 @@ class Curation(RuleBasedStateMachine):
                 derived.unlink()
         self.library = Library.load(self.root / "store")
         self.grouping = self.library.grouping()
-        assert (self.grouping.labels()[:8] == labels[:8]).all()
+        np.testing.assert_array_equal(self.grouping.labels(), labels)
 
     @rule(name=names, seed=st.integers(0, 14))
     def write_file(self, name, seed):
         """A new file, a copy, an edit, or the return of one that had gone."""
+        labels = self.grouping.labels()
         self._write(name, seed)
         self._update()
+        self._check_restored(labels)
 
     @precondition(lambda self: len(self.files) > 1)
     @rule(pick=picks, name=names, change=st.sampled_from(["delete", "move", "retag"]))
     def change_file(self, pick, name, change):
+        labels = self.grouping.labels()
         old = sorted(self.files)[pick % len(self.files)]
         if change == "retag":
             self.tags += 1
@@ -134,6 +150,7 @@ class Curation(RuleBasedStateMachine):
             (self.root / "images" / old).unlink()
             del self.files[old]
         self._update()
+        self._check_restored(labels)
 
     @invariant()
     def agrees_with_the_model(self):
@@ -141,6 +158,9 @@ class Curation(RuleBasedStateMachine):
         assert self.grouping.confirmed().tolist() == sorted(self.model["home"])
         assert all(labels[image] == cluster for image, cluster in self.model["home"].items())
         assert all(labels[image] != cluster for image, cluster in self.model["barred"])
+        judged = {*self.model["home"], *(image for image, _ in self.model["barred"])}
+        assert self.grouping.judged().tolist() == sorted(judged)
+        assert (self.grouping.rounds, self.grouping.undone) == (len(self.past), len(self.future))
         assert {*labels} <= {-1, *self.model["clusters"]}
         assert dict(table[["path", "id"]].values) == {n: self.ids[s] for n, s in self.files.items()}
         assert all(
