@@ -130,10 +130,10 @@ def test_a_file_moved_between_unnamed_folders(quick, grouping, tmp_path):
 
 
 @pytest.mark.parametrize("rows", [10, 48])
-def test_an_export_of_a_replaced_grouping_confirms_nothing(quick, grouping, exported, rows):
+def test_an_export_of_another_grouping_confirms_nothing(quick, grouping, exported, rows):
     grouping.correct(belongs={(grouping.labels()[0] + 1) % 4: [0]})
     table = exported().head(rows).assign(confirmed=0)
-    replacement = quick.cluster(4)
+    replacement = quick.cluster(4, name="other")
     assert 0 < np.mean(replacement.labels()[table["id"]] != table["cluster"]) <= 0.5
     with pytest.raises(InputError, match="another grouping's"):
         replacement.read_corrections(table)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[Any]
-Ints = NDArray[Any]
-Bools = NDArray[Any]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.signedinteger[Any]]
+Bools = NDArray[np.bool_]
+Numbers = NDArray[np.integer[Any] | np.floating[Any]]  # pixels, and whatever OpenCV gives
 
 BLOCK_VALUES = 1 << 22  # the most values in one temporary matrix
 

@@ -42,5 +42,5 @@ def tiles(thumbnail: Thumbnails, captions: Iterable[tuple[int, str]], title: str
 
 def shown_hits(hits: list[Any], thumbnail: Thumbnails) -> list[Any]:
     return Shown(
-        hits, lambda own: tiles(thumbnail, ((h.id, f"{h.id}: {h.score:.2f}") for h in own))
+        hits, lambda shown: tiles(thumbnail, ((h.id, f"{h.id}: {h.score:.2f}") for h in shown))
     )

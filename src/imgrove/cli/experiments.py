@@ -141,8 +141,8 @@ def _indexed(folder: Path | None, store: Path | None, spaces: Sequence[str]) -> 
 
     usual = absolute(store) if store else folder and default_store(absolute(folder))
     if usual and not (holds_library(usual) and Library.load(usual).features):
-        own = usual / "experiments" if store else data_home() / "experiments" / usual.name
-        store = own if folder or holds_library(own) else store
+        separate = usual / "experiments" if store else data_home() / "experiments" / usual.name
+        store = separate if folder or holds_library(separate) else store
     library = open_library(folder, store, create=True)
     update(library, list(spaces))
     return library

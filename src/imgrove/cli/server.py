@@ -69,9 +69,9 @@ def serve(
         say(f"Reopening {name!r} as it is. For other options, give another --name.")
     server = PageServer(library, name, listener, allow_host or ())
 
-    def cluster(own: "Library") -> None:
-        labels = None if hints is None else read_labels(own, hints, column)
-        own.cluster(k, method, name, using, 0, where, labels, trust=trust, **options)
+    def cluster(opened: "Library") -> None:
+        labels = None if hints is None else read_labels(opened, hints, column)
+        opened.cluster(k, method, name, using, 0, where, labels, trust=trust, **options)
 
     # Labels and filters are about the whole folder, so with those there is no early sample.
     sample = 0 if hints or where else max(FIRST_SAMPLE, 10 * (k or 0))

@@ -39,19 +39,19 @@ def status(
     lines.append(f"features: {', '.join(library.features) or 'none'}")
     groupings = [
         {
-            "name": own.name,
-            "method": own.method,
-            "frozen": own.frozen,
-            "rounds": own.rounds,
-            "confirmed": len(own.confirmed()),
+            "name": grouping.name,
+            "method": grouping.method,
+            "frozen": grouping.frozen,
+            "rounds": grouping.rounds,
+            "confirmed": len(grouping.confirmed()),
         }
-        for own in ([] if faults else map(library.grouping, library.groupings()))
+        for grouping in ([] if faults else map(library.grouping, library.groupings()))
     ]
     lines += [
         "{kind} {name}: {method}, {rounds} rounds, {confirmed} images confirmed".format(
-            kind="snapshot" if own["frozen"] else "grouping", **own
+            kind="snapshot" if grouping["frozen"] else "grouping", **grouping
         )
-        for own in groupings
+        for grouping in groupings
     ]
     lines += [
         f"not images: {files:,} {extension} files" for extension, files in library.ignored().items()

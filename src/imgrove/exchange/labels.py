@@ -167,9 +167,9 @@ def _read_folders(contents: Contents, root: Path, labels: Labels) -> None:
         if image is not None and folder and clusters:
             stayed = clusters.get(folder, {}).get("cluster") == facts.get("cluster")
             # A file that was moved to another folder by hand has been judged.
-            own = facts if stayed else {"confirmed": 1, "original": facts.get("original")}
+            about_file = facts if stayed else {"confirmed": 1, "original": facts.get("original")}
             rows.append(
-                own | clusters.get(folder, {"cluster": None, "name": label}) | {"id": image}
+                about_file | clusters.get(folder, {"cluster": None, "name": label}) | {"id": image}
             )
     if rows:
         labels.exported = {

@@ -34,8 +34,8 @@ def compare(library: Library, queries: int, seed: int) -> list[Row]:
     space, collection = Regions(), contents_of(library).collection("regions")
     assert collection.sets is not None
     sets, vectors = space.unpack(collection.sets[images]), collection.vectors[images]
-    colour, texture = (_by_mallows(own, space.matching.order) for own in sets)
-    means = [_by_euclid(own.moments(2)[:, :-1]) for own in sets]
+    colour, texture = (_by_mallows(one_kind, space.matching.order) for one_kind in sets)
+    means = [_by_euclid(one_kind.moments(2)[:, :-1]) for one_kind in sets]
     systems = {
         "regions": _combined([colour, texture], space.matching.shares),
         "colour alone": colour,
@@ -43,8 +43,8 @@ def compare(library: Library, queries: int, seed: int) -> list[Row]:
         "Euclidean, on each set's mean": _combined(means, space.matching.shares),
         "Euclidean, on the space's vector": _by_euclid(vectors),
     } | {
-        f"colour in {name}, unscaled": _by_mallows(own, 1)
-        for name, own in _colours(library, images)
+        f"colour in {name}, unscaled": _by_mallows(one_kind, 1)
+        for name, one_kind in _colours(library, images)
     }
     asked = np.random.default_rng(seed).permutation(len(images))[:queries].tolist()
     return [
@@ -90,14 +90,17 @@ def _colours(library: Library, images: Ints) -> list[tuple[str, WeightedSets]]:
         for conversion, ranges in COLOUR_SPACES.values():
             moments, areas = colour_set(colours_of(pixels, conversion), labels)
             rows.append(
-                np.pad(np.c_[areas, moments / ranges], [(0, MAX_REGIONS - len(areas)), (0, 0)])
+                np.pad(
+                    np.c_[areas, moments / np.array(ranges)],
+                    [(0, MAX_REGIONS - len(areas)), (0, 0)],
+                )
             )
         return np.array(rows, np.float32)
 
     found = np.stack(list(in_order(sets_of, counted(images.tolist(), "Segmenting", "images"))), 1)
     return [
-        (name, WeightedSets(np.ascontiguousarray(own[..., 1:]), own[..., 0]))
-        for name, own in zip(COLOUR_SPACES, found, strict=True)
+        (name, WeightedSets(np.ascontiguousarray(one_kind[..., 1:]), one_kind[..., 0]))
+        for name, one_kind in zip(COLOUR_SPACES, found, strict=True)
     ]
 
 

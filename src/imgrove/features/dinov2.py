@@ -55,17 +55,20 @@ class OnDinov2:
     def anticipate(self, pictures: list[Picture]) -> None:
         """Runs the model. Each thread keeps its latest outputs, so that spaces share one pass."""
         kept, names = getattr(_latest, "kept", {}), ["vector", *DETAILS, *["tokens"] * self.tokens]
-        if not all(id(own) in kept and names[-1] in kept[id(own)][1] for own in pictures):
+        if not all(
+            id(picture) in kept and names[-1] in kept[id(picture)][1] for picture in pictures
+        ):
             patches = [
-                patches_of(own.pixels, SIDE, PATCH, Image.Resampling.BICUBIC) for own in pictures
+                patches_of(picture.pixels, SIDE, PATCH, Image.Resampling.BICUBIC)
+                for picture in pictures
             ]
             outputs = session(self.tokens).run(names, {"patches": np.concatenate(patches)})
             _latest.kept = {  # with the picture, so that no other can take its id
-                id(own): (
-                    own,
+                id(picture): (
+                    picture,
                     {name: rows[row].ravel() for name, rows in zip(names, outputs, strict=True)},
                 )
-                for row, own in enumerate(pictures)
+                for row, picture in enumerate(pictures)
             }
 
     def forward(self, picture: Picture) -> dict[str, Floats]:

@@ -44,7 +44,7 @@ class Parts(dinov2.OnDinov2):
         sets = packed(
             LAYOUT,
             patches=counts,
-            boxes=np.array([[*own.min(axis=0), *own.max(axis=0) + 1] for own in cells]),
+            boxes=np.array([[*places.min(axis=0), *places.max(axis=0) + 1] for places in cells]),
             codes=codes[:, ::2] << 4 | codes[:, 1::2],
         )
         return Description(_unit(counts @ means), {}, sets)

@@ -60,7 +60,7 @@ class BatchSpace(Protocol):
 
 
 def batch_size(spaces: Iterable[FeatureSpace]) -> int:
-    return max((own.batch_size() for own in spaces if isinstance(own, BatchSpace)), default=1)
+    return max((space.batch_size() for space in spaces if isinstance(space, BatchSpace)), default=1)
 
 
 @runtime_checkable

@@ -29,6 +29,6 @@ def with_dictionary(plan: SpacePlan, store: Store, folder: Path, found: Scan) ->
             return None
 
     tried = in_order(sample, np.random.default_rng(0).permutation(len(found.files)))
-    if samples := list(islice((own for own in tried if own is not None), SAMPLED_IMAGES)):
+    if samples := list(islice((sample for sample in tried if sample is not None), SAMPLED_IMAGES)):
         store.save_dictionary(plan.name, space.learn(samples))
     return SpacePlan.of(store, plan.name)

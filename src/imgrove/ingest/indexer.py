@@ -179,7 +179,7 @@ class Indexer:
         self._catalogue.set_facts(unpublished=True)
         try:
             for done, outcome in enumerate(
-                zip(tasks, (own for shard in results for own in shard), strict=True), 1
+                zip(tasks, (one for shard in results for one in shard), strict=True), 1
             ):
                 if any(page.unreachable for page in outcome[1]):
                     self._check_folder_is_seen(outcome[0].file, remote=executor is not None)

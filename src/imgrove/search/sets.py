@@ -23,7 +23,7 @@ def best_matches(
 
     def index_of(rows: Ints) -> SetIndex:
         described = np.setdiff1d(rows, collection.lacking)
-        return SetIndex(lambda own: space.unpack(sets[own]), described, space.matching)
+        return SetIndex(lambda images: space.unpack(sets[images]), described, space.matching)
 
     if len(collection) > EXACT_IMAGES:
         near = collection.nearest(query.vector, max(k, CANDIDATES), hidden)[0]
@@ -31,11 +31,11 @@ def best_matches(
         index = index_of(np.union1d(near, thinned(np.arange(len(collection)), BACKGROUND)))
     else:
         index = collection.remembered("sets", lambda: index_of(np.arange(len(collection))))
-    own = space.unpack(query.sets[None])
+    wanted = space.unpack(query.sets[None])
     if not (partly and isinstance(space, PartSpace)):
-        rows, distances = index.nearest(own, k, hidden)
+        rows, distances = index.nearest(wanted, k, hidden)
         return list(map(Hit, rows.tolist(), (1 - distances).tolist()))
-    rows, distances, received = index.containing(own, k, hidden)
+    rows, distances, received = index.containing(wanted, k, hidden)
     regions = map(_enclosing, space.boxes(sets[rows]), received)
     return list(map(Hit, rows.tolist(), (1 - distances).tolist(), regions))
 

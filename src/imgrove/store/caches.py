@@ -43,7 +43,7 @@ class RowFile:
             save_to_disk(file)
         return packed
 
-    def read(self, rows: int) -> Floats:
+    def read(self, rows: int) -> np.ndarray:
         """(rows, width), read-only. Rows that were never written are zero."""
         stored = min(rows, len(self))
         if stored == 0:

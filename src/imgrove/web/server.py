@@ -92,7 +92,7 @@ class PageServer:
 
 def start(library: Library, grouping: str, port: int, browser: bool, names: Collection[str]) -> str:
     """In the background, for as long as this process lasts. It has its own view of the store."""
-    own = Library.load(library.store) if library.folder else library
-    server = PageServer(own, library.grouping(grouping).name, listen(port), names)
+    served = Library.load(library.store) if library.folder else library
+    server = PageServer(served, library.grouping(grouping).name, listen(port), names)
     threading.Thread(target=server.run, kwargs={"open_browser": browser}, daemon=True).start()
     return server.address

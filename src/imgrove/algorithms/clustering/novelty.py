@@ -95,7 +95,7 @@ def are_novel(positions: Positions, labels: Ints, images: Ints) -> Bools:
     if np.count_nonzero(labels >= 0) < LEAST_KNOWN:
         return np.zeros(len(images), bool)
     scores, usual = novelties(positions, labels, images)
-    return scores > max(np.quantile(usual, 1 - STRANGE_SHARE), LEAST_NOVELTY)
+    return scores > max(float(np.quantile(usual, 1 - STRANGE_SHARE)), LEAST_NOVELTY)
 
 
 def kinds_among(positions: Positions, strays: Ints) -> list[Ints]:

@@ -7,13 +7,13 @@ import numpy as np
 from imgrove.algorithms.collection import Positions
 from imgrove.algorithms.numerics.distances import squared_distances
 from imgrove.algorithms.numerics.summaries import Summaries, members_of, summarise
-from imgrove.base.arrays import Floats, Ints, blocks, thinned
+from imgrove.base.arrays import Bools, Floats, Ints, blocks, thinned
 
 SAMPLE = 512  # the most images that stand for one cluster
 PROTOTYPE_BUDGET, FEWEST_CANDIDATES = 1 << 20, 12  # distances in all; images of each cluster
 
 
-def tally(labels: Ints, weights: Floats | None = None) -> Floats:
+def tally(labels: Ints, weights: Floats | Bools | None = None) -> np.ndarray:
     """(max id + 1,) the number, or the total weight, of each cluster's images."""
     return np.bincount(labels + 1, weights)[1:]
 

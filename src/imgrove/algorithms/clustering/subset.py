@@ -101,7 +101,7 @@ class OnSubset:
         pairs = self._method.questions(*self._inside(labels, feedback))
         return [(int(self._rows[a]), int(self._rows[b])) for a, b in pairs]
 
-    def _spread(self, values: Floats, rest: int) -> Floats:
+    def _spread(self, values: np.ndarray, rest: int) -> np.ndarray:
         whole = np.full(len(self._local), rest, values.dtype)
         whole[self._rows] = values
         return whole

@@ -6,14 +6,14 @@ An embedding cannot tell: it puts a second photograph of a scene as close as a c
 import numpy as np
 
 from imgrove.algorithms.numerics.kernels import kernel
-from imgrove.base.arrays import Floats, Ints
+from imgrove.base.arrays import Floats, Ints, Numbers
 
 SIDE = 64
 MAX_SHIFT = 0.25  # of the frame, at any edge
 BUSY = 0.4  # a picture with edges in less of its frame than this is a simple one
 
 
-def pyramid(pictures: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+def pyramid(pictures: Numbers) -> tuple[Floats, Floats, Floats, Floats]:
     """(n, 64, 64, 3) bytes as blurred grey at 16, 32 and 64 pixels, and then colour at 16."""
     colour = pictures.transpose(0, 3, 1, 2).astype(np.float32, order="C")
     grey = np.einsum("ncyx,c->nyx", colour, np.array([0.299, 0.587, 0.114], np.float32))

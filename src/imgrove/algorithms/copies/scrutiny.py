@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from imgrove.base.arrays import Floats, Ints
+from imgrove.base.arrays import Floats, Ints, Numbers
 
 MOST_PIXELS, ALIGNED_SIDE = 4_000_000, 640
 BORDER = 3  # pixels that resampling makes up, and that do not count as lost to a crop
@@ -27,8 +27,8 @@ SHARPER = 1.3
 class Overlay(NamedTuple):
     """Two pictures on the coarser one's grid, cut to the part that both show."""
 
-    first: Ints  # (height, width, 3)
-    second: Ints
+    first: Numbers  # (height, width, 3)
+    second: Numbers
     first_is_whole: bool  # whether the second shows all that the first does
     second_is_whole: bool
     detail: float  # how many of the second's pixels lie along one of the first's
@@ -47,7 +47,7 @@ class Overlay(NamedTuple):
         return _sharpness(self.first) > SHARPER * _sharpness(self.second)
 
 
-def overlay(first: Ints, second: Ints, warp: Floats) -> Overlay:
+def overlay(first: Numbers, second: Numbers, warp: Floats) -> Overlay:
     """`warp` takes a place in the first picture to the second, as `compare` gives it."""
     shift, stretch = warp[::2], 1 + warp[1::2]
     detail = float((_size(second) * stretch / _size(first)).min())
@@ -97,33 +97,33 @@ def mismatches(laid: Overlay) -> Floats:
     return np.array([*worst, abs(gaps[..., 0].mean())])
 
 
-def _standing_out(errors: Floats) -> float:
+def _standing_out(errors: Numbers) -> float:
     usual = min(LEAST_USUAL + np.quantile(errors[::2, ::2], 0.9), MOST_USUAL)
     return float(errors.max() / usual)
 
 
-def _sharpness(picture: Ints) -> float:
+def _sharpness(picture: Numbers) -> float:
     """The finest detail is left out, since compression and aliasing make some up."""
     return float(cv2.Laplacian(_halved(picture)[..., 0], -1).std())
 
 
-def _halved(picture: Ints) -> Floats:
+def _halved(picture: Numbers) -> Numbers:
     """Brightness and two colour differences, blurred by a pixel."""
     return cv2.cvtColor(cv2.pyrDown(picture.astype(np.float32)), cv2.COLOR_RGB2YCrCb)
 
 
-def _slopes(halved: Floats) -> Floats:
+def _slopes(halved: Numbers) -> Numbers:
     """In levels for each pixel of the full size."""
     across = cv2.Sobel(halved, -1, 1, 0, ksize=1, scale=1 / 4)
     down = cv2.Sobel(halved, -1, 0, 1, ksize=1, scale=1 / 4)
     return _blurred(cv2.magnitude(across, down), 1.5)
 
 
-def _blurred(values: Floats, deviation: float) -> Floats:
+def _blurred(values: Numbers, deviation: float) -> Numbers:
     return cv2.GaussianBlur(values, (0, 0), deviation)
 
 
-def _refined(fixed: Ints, moving: Ints, matrix: Floats) -> Floats:
+def _refined(fixed: Numbers, moving: Numbers, matrix: Floats) -> Floats:
     """To a fraction of a pixel, by the enhanced correlation coefficient (Evangelidis, Psarakis)."""
     step = min(max(fixed.shape) // ALIGNED_SIDE + 1, *fixed.shape[:2], *moving.shape[:2])
     to_full = np.array([[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]])
@@ -146,25 +146,25 @@ def _refined(fixed: Ints, moving: Ints, matrix: Floats) -> Floats:
     return matrix if has_strayed else refined
 
 
-def _grey(picture: Ints, step: int) -> Floats:
+def _grey(picture: Numbers, step: int) -> Numbers:
     width, height = (_size(picture) // step).tolist()
     grey = cv2.cvtColor(picture[: height * step, : width * step], cv2.COLOR_RGB2GRAY)
     return cv2.resize(grey.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
 
 
-def _inner(grey: Floats) -> Ints:
+def _inner(grey: Numbers) -> Numbers:
     """Blurring distorts the very edge, where a crop has cut through a line."""
     mask = np.zeros(grey.shape, np.uint8)
     mask[4:-4, 4:-4] = 1
     return mask
 
 
-def _resized(picture: Ints, size: Floats) -> Ints:
+def _resized(picture: Numbers, size: Numbers) -> Numbers:
     width, height = np.maximum(np.rint(size), 1).astype(int).tolist()
     if (height, width) == picture.shape[:2]:
         return picture
     return np.asarray(Image.fromarray(picture).resize((width, height), Image.Resampling.BICUBIC))
 
 
-def _size(picture: Ints) -> Ints:
+def _size(picture: Numbers) -> Ints:
     return np.array(picture.shape[1::-1])

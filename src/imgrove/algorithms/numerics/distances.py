@@ -3,7 +3,7 @@
 import numpy as np
 
 from imgrove.algorithms.numerics.kernels import kernel
-from imgrove.base.arrays import Floats, Ints, blocks
+from imgrove.base.arrays import Floats, Ints, Numbers, blocks
 
 
 @kernel
@@ -24,7 +24,7 @@ def squared_distance(a: Floats, b: Floats) -> float:
 
 
 @kernel
-def squared_distances_to(points: Floats, target: Floats) -> Floats:
+def squared_distances_to(points: Numbers, target: Floats) -> Floats:
     """(n,) distances from each of (n, d) points, or one-byte codes, to one (d,) target."""
     result = np.empty(len(points), np.float32)
     for row in range(len(points)):

@@ -34,8 +34,8 @@ class _Notice(event.Listener):
 
     def on_start(self, compiling: Any) -> None:
         dispatcher = compiling.data["dispatcher"]
-        own = dispatcher.py_func.__module__.startswith("imgrove.")
-        if own and not self.given and sys.stderr and sys.stderr.isatty():
+        is_ours = dispatcher.py_func.__module__.startswith("imgrove.")
+        if is_ours and not self.given and sys.stderr and sys.stderr.isatty():
             self.given = True
             is_kept = dispatcher.stats.cache_path is not None
             advice = "This happens once." if is_kept else "To keep it, set NUMBA_CACHE_DIR."

@@ -47,11 +47,11 @@ def bounds(query: Floats, moments: Floats, order: float) -> tuple[Floats, Floats
     and up to order 2 its cost is known; above that, all points may go by way of the centroids.
     """
     squares = squared_distances_to(read_only(moments), read_only(query)).astype(float)
-    own, others = float(query[-1]), moments[:, -1].astype(float)
+    spread, others = float(query[-1]), moments[:, -1].astype(float)
     slack = 1e-5 * np.sqrt(squares) + 1e-5 * np.linalg.norm(query)
     apart = np.sqrt(squared_distances_to(moments[:, :-1], query[:-1]), dtype=float)
     lower = np.sqrt(squares) if order == 2 else apart  # at 2, unequal spreads cost too
-    upper = np.sqrt(apart**2 + own**2 + others**2) if order <= 2 else apart + own + others
+    upper = np.sqrt(apart**2 + spread**2 + others**2) if order <= 2 else apart + spread + others
     return (lower - slack).clip(0), upper + slack
 
 
@@ -70,8 +70,8 @@ def mallows(
     matched to a part of each set. `received` (n, m) is filled with what each point took.
     """
     points, (count, most) = read_only(sets.points), sets.weights.shape
-    own = query.weights[0] > 0
-    given, supply = read_only(query.points[0, own]), query.shares()[0, own]
+    weighty = query.weights[0] > 0
+    given, supply = read_only(query.points[0, weighty]), query.shares()[0, weighty]
     if capacity > 1:
         supply = np.append(supply, capacity - 1)
     limits = np.full(count, np.inf) if limits is None else limits.clip(0) ** order
@@ -82,9 +82,12 @@ def mallows(
         outputs = result[part], received[part]
         _solve(given, supply, points[part], demands[part], float(order), limits[part], *outputs)
 
-    if own.any() and count * most * own.sum() * (1 + points.shape[2] // 64) > PARALLEL_COSTS:
+    if (
+        weighty.any()
+        and count * most * weighty.sum() * (1 + points.shape[2] // 64) > PARALLEL_COSTS
+    ):
         each(solve, shares(count))
-    elif own.any():
+    elif weighty.any():
         solve(slice(None))
     return result ** (1 / order)
 

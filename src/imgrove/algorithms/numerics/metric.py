@@ -57,25 +57,27 @@ def learn_metric(points: Floats, classes: Ints, prior_variance: float) -> Metric
     return Metric(axes * scales(strength), temperature)
 
 
-def left_out_distances(points: Floats, own: Ints, classes: Summaries, freedom: float) -> Floats:
+def left_out_distances(
+    points: Floats, class_of: Ints, classes: Summaries, freedom: float
+) -> Floats:
     """(m, k) squared distances from whitened points to the classes, each as if it were unseen.
 
     Leaving out a point with residual r from a class of n moves the mean so that the residual
     is a·r, with a = n/(n-1), and takes a·r·rᵀ/freedom from the covariance, here the identity.
     By Sherman and Morrison, |u|² then becomes |u|² + a(u·r)² / (freedom - a|r|²).
     """
-    rows, residuals = np.arange(len(points)), points - classes.means[own]
-    a, squares = classes.counts[own] / (classes.counts[own] - 1), squared_norms(residuals)
+    rows, residuals = np.arange(len(points)), points - classes.means[class_of]
+    a, squares = classes.counts[class_of] / (classes.counts[class_of] - 1), squared_norms(residuals)
     gaps = squared_distances(points, classes.means)
     overlaps = np.einsum("ij,ij->i", points, residuals)[:, None] - residuals @ classes.means.T
-    gaps[rows, own], overlaps[rows, own] = a**2 * squares, a * squares
+    gaps[rows, class_of], overlaps[rows, class_of] = a**2 * squares, a * squares
     gain = a / np.maximum(freedom - a * squares, 1e-6)
     return gaps + gain.astype(np.float32)[:, None] * overlaps**2
 
 
-def _calibrate(gaps: Floats, own: Ints) -> tuple[float, float]:
+def _calibrate(gaps: Floats, class_of: Ints) -> tuple[float, float]:
     """The lowest log loss over the temperatures, and the temperature that gives it."""
-    truth = gaps[np.arange(len(own)), own]
+    truth = gaps[np.arange(len(class_of)), class_of]
     rivals = np.sort(gaps, axis=1)[:, :12]  # the rest hold next to no probability
     best = rivals[:, :1]
     heat = 2 * TEMPERATURES[:, None]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imgrove.algorithms.numerics.kernels import kernel
-from imgrove.base.arrays import Floats, Ints
+from imgrove.base.arrays import Floats, Ints, Numbers
 
 
 class Summaries(NamedTuple):
@@ -39,7 +39,7 @@ class Summaries(NamedTuple):
         return Summaries(counts, means, between + within)
 
 
-def summarise(points: Floats, labels: Ints, size: int, weights: Floats | None = None) -> Summaries:
+def summarise(points: Numbers, labels: Ints, size: int, weights: Floats | None = None) -> Summaries:
     """The CFs of groups 0 to size - 1 of (n, d) points. Negative labels are left out."""
     weights = np.ones(len(points)) if weights is None else weights
     return Summaries(
@@ -47,7 +47,7 @@ def summarise(points: Floats, labels: Ints, size: int, weights: Floats | None = 
     )
 
 
-def read_only(points: Floats) -> Floats:
+def read_only(points: Numbers) -> np.ndarray:
     """A float32 or int8 view. Mapped and in-memory arrays then share one compiled kernel."""
     view = np.ascontiguousarray(points, np.int8 if points.dtype == np.int8 else np.float32).view()
     view.flags.writeable = False

@@ -29,8 +29,8 @@ class SetIndex:
         """
         order, shares = self._matching[:2]
         limits = [
-            bounds(own.moments(order)[0], moments, order)
-            for own, moments in zip(query, self._moments, strict=True)
+            bounds(wanted.moments(order)[0], moments, order)
+            for wanted, moments in zip(query, self._moments, strict=True)
         ]
         lows, scales = np.zeros(len(shares)), np.array(shares, float)
         for kind, (lower, upper) in enumerate(limits if len(shares) > 1 else ()):

@@ -62,8 +62,8 @@ class CFTree:
         shares = [rows for rows in shares if len(rows)]
 
         def seeds_of(leaf: tuple[Ints, np.random.Generator]) -> Floats:
-            rows, own = leaf
-            return _centres(sample[rows], -(-len(rows) * entries // size), own)
+            rows, leaf_seed = leaf
+            return _centres(sample[rows], -(-len(rows) * entries // size), leaf_seed)
 
         leaf_jobs = zip(shares, rng.spawn(len(shares)), strict=True)
         seeds = each(seeds_of, leaf_jobs) if size > SMALL_SAMPLE else list(map(seeds_of, leaf_jobs))
@@ -103,7 +103,7 @@ class CFTree:
         """The tree for all of `vectors`, whose first rows this one holds. It is not changed."""
         if len(vectors) > 2 * self.loaded:  # the entries were placed for a different collection
             return CFTree.load(vectors)
-        arrays = TreeArrays(*(array.copy() for array in self.arrays))
+        arrays = TreeArrays._make(array.copy() for array in self.arrays)
         tree = CFTree(arrays, self.threshold, self.entry_of, self.loaded)
         tree.insert(vectors[len(self.entry_of) :])
         return tree

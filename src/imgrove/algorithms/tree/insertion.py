@@ -90,12 +90,12 @@ def _adopt(tree: TreeArrays, node: int, row: int) -> None:
 @kernel
 def _fill(tree: TreeArrays, node: int, rows: Ints) -> None:
     """Make `rows` the children of `node`, and its CF their sum."""
-    own = len(tree.counts) - len(tree.children) + node
-    tree.child_counts[node], tree.counts[own], tree.scatters[own] = 0, 0, 0
-    tree.means[own] = 0
+    node_row = len(tree.counts) - len(tree.children) + node
+    tree.child_counts[node], tree.counts[node_row], tree.scatters[node_row] = 0, 0, 0
+    tree.means[node_row] = 0
     for row in rows:
         _adopt(tree, node, row)
-        _absorb(tree, own, tree.counts[row], tree.means[row], tree.scatters[row])
+        _absorb(tree, node_row, tree.counts[row], tree.means[row], tree.scatters[row])
 
 
 @kernel

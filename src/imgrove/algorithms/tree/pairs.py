@@ -23,8 +23,8 @@ def close_pairs(vectors: Floats, tree: CFTree, neighbours: int, reach: float) ->
             min(neighbours + 1, len(pool)),
         )
         nearest = np.argpartition(gaps, count - 1, axis=1)[:, :count]
-        own, place = np.nonzero(np.take_along_axis(gaps, nearest, axis=1) <= reach**2)
-        return np.column_stack([rows[own], pool[nearest[own, place]]])
+        near, place = np.nonzero(np.take_along_axis(gaps, nearest, axis=1) <= reach**2)
+        return np.column_stack([rows[near], pool[nearest[near, place]]])
 
     parts = (
         (rows[part], pool)

@@ -29,7 +29,7 @@ def bound(table: StoredTable, files: pd.DataFrame, edits: Edits) -> StoredTable:
         for image, row, key in zip(files["id"].tolist(), rows, keys, strict=True):
             if row >= 0 and (row not in taken if by_path else image not in known):
                 ties[image].append((row, key))
-    return table._replace(bound=[(image, *tie) for image, own in ties.items() for tie in own])
+    return table._replace(bound=[(image, *tie) for image, met in ties.items() for tie in met])
 
 
 def rows_for(table: StoredTable, files: pd.DataFrame, edits: Edits) -> list[int]:

@@ -108,16 +108,16 @@ class RTree(RegionTree):
 
     def _split(self, node: Node) -> tuple[list[int], list[int]]:
         regions = node.regions()
-        own, joint = (
+        single, joint = (
             self._volume(regions),
             self._volume(_union(regions[:, None], regions[..., None, :])),
         )
         top = joint.max()
-        waste = np.exp(joint - top) - np.exp(own - top) - np.exp(own - top)[:, None]
+        waste = np.exp(joint - top) - np.exp(single - top) - np.exp(single - top)[:, None]
         np.fill_diagonal(waste, -np.inf)
-        seeds = list(divmod(int(waste.argmax()), len(own)))
+        seeds = list(divmod(int(waste.argmax()), len(single)))
         halves, boxes = ([seeds[0]], [seeds[1]]), regions[:2, seeds]
-        left = [child for child in range(len(own)) if child not in seeds]
+        left = [child for child in range(len(single)) if child not in seeds]
         while left:
             if len(smaller := min(halves, key=len)) + len(left) == self._least:
                 smaller += left

@@ -6,6 +6,7 @@ ever finer scales, and those with like colours are then merged.
 """
 
 import heapq
+from typing import cast
 
 import cv2
 import numpy as np
@@ -46,7 +47,7 @@ def jseg_regions(luv: Floats) -> Ints:
 
 def colour_classes(luv: Floats) -> Ints:
     """By k-means in which smooth areas weigh most, since the eye tells their colours apart best."""
-    smooth = cv2.medianBlur(luv, 3)
+    smooth = np.asarray(cv2.medianBlur(luv, 3), np.float32)
     step = max(1, int(np.sqrt(luv.size / 3 / 1500)))
     roughness = np.linalg.norm((luv - cv2.blur(luv, (3, 3)))[::step, ::step], axis=2).ravel()
     sample, weights = smooth[::step, ::step].reshape(-1, 3), 1 / (1.0 + roughness)
@@ -64,7 +65,8 @@ def j_image(classes: Ints, spacing: int) -> Floats:
     sampled = _j_values(
         np.ascontiguousarray(classes[spacing // 2 :: spacing, spacing // 2 :: spacing])
     )
-    return cv2.resize(sampled, classes.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    enlarged = cv2.resize(sampled, classes.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    return cast(Floats, enlarged)
 
 
 @kernel
@@ -117,7 +119,9 @@ def _seeds(j: Floats, regions: Ints, least: int) -> Ints:
 def _valleys(low: Bools, least: int) -> tuple[Ints, Bools]:
     """The connected parts, from 1 up, and whether each is large."""
     _, parts, stats, _ = cv2.connectedComponentsWithStats(low.view(np.uint8), connectivity=4)
-    return parts, (stats[:, cv2.CC_STAT_AREA] >= least) & (np.arange(len(stats)) > 0)
+    return np.asarray(parts, np.int32), (stats[:, cv2.CC_STAT_AREA] >= least) & (
+        np.arange(len(stats)) > 0
+    )
 
 
 def _annex_valleys(j: Floats, seeds: Ints, regions: Ints) -> None:

@@ -14,7 +14,7 @@ SEGMENTED_SIDE = 150  # of a square with the same area; textures are measured at
 def colours_of(pixels: Image.Image, conversion: int | None = cv2.COLOR_RGB2Luv) -> Floats:
     """(h, w, 3) at the size that is segmented."""
     rgb = np.asarray(with_area(pixels, SEGMENTED_SIDE), np.float32) / 255
-    return rgb if conversion is None else cv2.cvtColor(rgb, conversion)
+    return rgb if conversion is None else np.asarray(cv2.cvtColor(rgb, conversion), np.float32)
 
 
 def colour_set(colours: Floats, labels: Ints) -> tuple[Floats, Floats]:

@@ -79,20 +79,20 @@ def _merge(points: Floats, spacing: Floats, labels: Ints, n: float) -> tuple[Flo
             fit_frame(points, spacing, rows[: _list(head[part], following, rows)], n, frames[part])
     for part in range(count):
         while head[part] >= 0:
-            own, best, least = _list(head[part], following, rows), -1, 1.0
+            listed, best, least = _list(head[part], following, rows), -1, 1.0
             for other in range(count):
                 if (
                     other != part
                     and head[other] >= 0
                     and adjacent(frames[part], frames[other], MERGING_GAP)
                 ):
-                    both = own + _list(head[other], following, rows[own:])
+                    both = listed + _list(head[other], following, rows[listed:])
                     fit_frame(points, spacing, rows[:both], n, trial)
                     if trial[MISFIT] < least:
                         best, least = other, trial[MISFIT]
             if best < 0:
                 break
-            following[rows[own - 1]], head[best] = head[best], -1
+            following[rows[listed - 1]], head[best] = head[best], -1
             fit_frame(points, spacing, rows[: _list(head[part], following, rows)], n, frames[part])
     labels = labels.copy()
     for part in range(count):

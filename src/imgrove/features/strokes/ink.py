@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from imgrove.base.arrays import Bools, Floats, Ints
+from imgrove.base.arrays import Bools, Floats, Numbers
 from imgrove.features.strokes.thinning import centre_line
 
 MAX_SIDE = 1536
@@ -30,7 +30,7 @@ class Ink(NamedTuple):
     line_like: bool
 
 
-def centre_points(grey: Ints) -> Ink:
+def centre_points(grey: Numbers) -> Ink:
     """From an (h, w) picture. Thick and thin pens give the same points, one pixel apart."""
     shape = np.array(grey.shape[::-1])
     grey = _shrunk(grey, MAX_SIDE / shape.max()).astype(np.float32)
@@ -57,12 +57,12 @@ def centre_points(grey: Ints) -> Ink:
     return Ink(points, pixel * (left, top), pixel * extent / size, line_like)
 
 
-def _shrunk(values: Ints, factor: float) -> Ints:
+def _shrunk(values: Numbers, factor: float) -> Numbers:
     size = [max(1, round(side * factor)) for side in values.shape[::-1]]
     return values if factor > 0.9 else cv2.resize(values, size, interpolation=cv2.INTER_AREA)
 
 
-def _departure_from_paper(grey: Floats) -> Floats:
+def _departure_from_paper(grey: Numbers) -> Floats:
     """Positive on ink, dark or light. The paper is a smooth surface that fits most samples."""
     samples = cv2.resize(grey, (GRID, GRID), interpolation=cv2.INTER_NEAREST_EXACT).ravel()
     if (margin := _margin(grey, samples)) is not None:
@@ -71,13 +71,15 @@ def _departure_from_paper(grey: Floats) -> Floats:
     for _ in range(3):
         errors = np.abs(samples - paper)
         kept = errors <= 3 * _quantile(errors, 0.5) + 1
-        own = terms[kept]
-        paper = terms @ np.linalg.solve(own.T @ own + 1e-6 * np.eye(10), own.T @ samples[kept])
+        on_paper = terms[kept]
+        paper = terms @ np.linalg.solve(
+            on_paper.T @ on_paper + 1e-6 * np.eye(10), on_paper.T @ samples[kept]
+        )
     light = paper.clip(samples.min(), samples.max()).reshape(GRID, GRID).astype(np.float32)
     return _towards_ink(grey, cv2.resize(light, grey.shape[::-1]))
 
 
-def _margin(grey: Floats, samples: Floats) -> float | None:
+def _margin(grey: Numbers, samples: Numbers) -> float | None:
     """The paper's level if it shows along the border, around ink that covers most samples."""
     border = _border(grey)
     level, usual = _quantile(border, 0.5), _quantile(samples, 0.5)
@@ -89,12 +91,12 @@ def _margin(grey: Floats, samples: Floats) -> float | None:
     if level < usual and not surrounds:
         return None
     alike = (grey > half) == (level > half)
-    parts: Ints = cv2.connectedComponents(alike.view(np.uint8))[1]
+    parts: Numbers = cv2.connectedComponents(alike.view(np.uint8))[1]
     enclosed = _without_specks(alike & ~np.isin(parts, _border(parts)), 4, 8)
     return None if is_slender(enclosed, enclosed) else level  # writing shows a page on a desk
 
 
-def _narrow_marks(grey: Floats) -> Floats:
+def _narrow_marks(grey: Numbers) -> Floats:
     """Against a local median, which follows the edge of a shadow but not a stroke."""
     small = _shrunk(grey, 512 / max(grey.shape)).astype(np.uint8)
     paper = cv2.medianBlur(small, max(small.shape) // 16 * 2 + 3).astype(np.float32)
@@ -107,7 +109,7 @@ def _are_strokes(marks: Bools, shadow: Bools) -> bool:
     return bool((marks & ~no_strokes).sum() > marks.sum() / 2)
 
 
-def _border(values: Floats | Bools) -> Floats:
+def _border(values: Numbers | Bools) -> Numbers:
     return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
 
 
@@ -118,7 +120,7 @@ def _rim(mask: Bools) -> Bools:
     return cv2.morphologyEx(wide, cv2.MORPH_GRADIENT, brush) > 0
 
 
-def _towards_ink(grey: Floats, paper: Floats) -> Floats:
+def _towards_ink(grey: Numbers, paper: Numbers) -> Floats:
     gaps = grey - paper
     if np.vdot(gaps * gaps, gaps) > 0:
         return gaps
@@ -181,10 +183,11 @@ def _despeckled(mask: Bools) -> tuple[Bools, float]:
 
 
 def _without_specks(mask: Bools, least: float, connectivity: int) -> Bools:
-    parts: Ints = cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)[1]
+    _, found = cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)
+    parts = np.asarray(found, np.int32)
     return mask & (np.bincount(parts.ravel()) >= least)[parts]
 
 
-def _quantile(values: Floats, share: float) -> float:
+def _quantile(values: Numbers, share: float) -> float:
     rank = int(share * values.size)
     return float(np.partition(values, rank, axis=None)[rank])

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from imgrove.algorithms.numerics.kernels import kernel
-from imgrove.base.arrays import Floats, Ints
+from imgrove.base.arrays import Bools, Floats, Ints
 from imgrove.features.strokes.frames import meet
 from imgrove.features.strokes.identification import GAP
 
@@ -37,7 +37,7 @@ def _continuations(segments: Floats, joins: Ints) -> dict[int, int]:
     """Pairs of ends, numbered 2 × segment + side: the closest and straightest first."""
     ends, lengths = segments.reshape(-1, 2), np.linalg.norm(np.diff(segments, axis=1), axis=2)
     outward = (segments - segments[:, ::-1]).reshape(-1, 2) / lengths.repeat(2, 0).clip(1e-300)
-    pairs = (2 * joins[:, None] + [[0, 0], [0, 1], [1, 0], [1, 1]]).reshape(-1, 4, 2)
+    pairs = (2 * joins[:, None] + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])).reshape(-1, 4, 2)
     gaps = np.linalg.norm(ends[pairs[..., 0]] - ends[pairs[..., 1]], axis=2)
     (a, b), gaps = pairs[np.arange(len(pairs)), gaps.argmin(axis=1)].T, gaps.min(axis=1)
     straight, room = -(outward[a] * outward[b]).sum(axis=1), lengths[joins, 0].min(axis=1)
@@ -63,7 +63,7 @@ def _through(run: list[Floats], *, closed: bool) -> Floats:
 
 
 @kernel
-def _adjacency(frames: Floats) -> Ints:
+def _adjacency(frames: Floats) -> Bools:
     near = np.zeros((len(frames), len(frames)), np.bool_)
     for a in range(len(frames)):
         for b in range(a + 1, len(frames)):

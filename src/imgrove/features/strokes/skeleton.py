@@ -44,7 +44,7 @@ def of_picture(picture: Picture, n: float = 1.0, seed: int = 0) -> Skeleton:
     reduction = np.divide(picture.size, picture.pixels.size)
     frames, labels = _frames(points, n, seed)
     segments, points = (
-        (origin + own * scale) * reduction - 0.5 for own in (_segments(frames), points)
+        (origin + places * scale) * reduction - 0.5 for places in (_segments(frames), points)
     )
     return Skeleton(segments, joins_of(frames), points, labels, line_like)
 
@@ -63,9 +63,9 @@ def of_points(points: Floats, n: float = 1.0, seed: int = 0) -> Skeleton:
         mask = np.zeros(cells.max(axis=0) + 3, bool)
         mask[tuple(cells.T + 1)] = True
         line_like = is_slender(mask, binary_closing(mask))
-    frames, own = _frames(unit[kept], n, seed)
+    frames, frame_of = _frames(unit[kept], n, seed)
     labels = np.full(len(unit), -1)
-    labels[kept] = own
+    labels[kept] = frame_of
     segments = _segments(frames) * size + origin
     return Skeleton(segments, joins_of(frames), points, labels[inverse], line_like)
 
@@ -98,7 +98,7 @@ def _frames(points: Floats, n: float, seed: int) -> tuple[Floats, Ints]:
     while len(pooled) > MAX_POINTS:
         x, y = (points * cells / points.max()).astype(np.int64).T
         cell_of, cells = np.unique(x << 32 | y, return_inverse=True)[1], cells / 1.5
-        pooled = np.array([np.bincount(cell_of, axis) for axis in points.T]).T
+        pooled = np.array([np.bincount(cell_of, axis) for axis in points.T], float).T
         pooled /= np.bincount(cell_of)[:, None]
     frames, labels = identify_frames(pooled, n, seed)
     return frames, labels[cell_of]

@@ -58,8 +58,8 @@ def pieces_of(segments: Floats) -> tuple[Floats, Floats]:
     )
     # A thin drawing is stretched only so far, or a straight line would be all wobble.
     scales = [
-        ((wide + high) / 2) ** (1 - SQUARING) * (own + (wide + high) / 20) ** SQUARING
-        for own in (wide, high)
+        ((wide + high) / 2) ** (1 - SQUARING) * (length + (wide + high) / 20) ** SQUARING
+        for length in (wide, high)
     ]
     middles, spans = (
         z.real / scales[0] ** 0.5 + 1j * z.imag / scales[1] ** 0.5 for z in (middles, spans)

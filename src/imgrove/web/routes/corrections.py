@@ -53,12 +53,12 @@ def _flows(before: Ints, after: Ints) -> Result:
     )
     flows = [
         {
-            "from": int(pairs[own, 0]),
-            "to": int(pairs[own, 1]),
-            "size": int(sizes[own]),
-            "images": moved[flow_of == own][:SAMPLES].tolist(),
+            "from": int(pairs[flow, 0]),
+            "to": int(pairs[flow, 1]),
+            "size": int(sizes[flow]),
+            "images": moved[flow_of == flow][:SAMPLES].tolist(),
         }
-        for own in np.argsort(-sizes, kind="stable")[:FLOWS]
+        for flow in np.argsort(-sizes, kind="stable")[:FLOWS]
     ]
     return {"moved": len(moved), "flows": flows}
 
