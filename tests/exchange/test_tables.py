@@ -366,3 +366,17 @@ def test_odd_arguments_get_a_clear_answer(quick):
         quick.cluster(2).predict(ids=1)
     with pytest.raises(InputError, match="files' paths"):
         quick.add_vectors("mine", np.ones((2, 3)), [1, 2])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("−3.5", "1,200.5"),
+        ("－３．５", "1\u202f200.5"),
+        ("−3,5", "1\xa0200,5"),
+        ("-3,5", "1.200,5"),
+    ],
+)
+def test_numbers_as_they_are_typeset(quick, write, cells):
+    quick.add_table(write(f"path;depth\n{A};{cells[0]}\n{B};{cells[1]}\n"))
+    assert quick.table()["depth"][:2].tolist() == [-3.5, 1200.5]

@@ -293,3 +293,13 @@ def test_an_original_does_not_give_way_to_its_enlarged_thumbnail(empty):
     scene(0).save(empty / "original.jpg", quality=90)
     scene(0).resize((130, 98)).resize((800, 600)).save(empty / "enlarged.jpg", quality=90)
     assert all(group[0] == "original.jpg" for group in listed(empty))
+
+
+def test_two_small_specimens_of_one_shape_are_no_copies(empty):
+    y, x = np.mgrid[:40, :130]
+    for seed in range(6):
+        phases = np.random.default_rng(seed).uniform(0, 7, 2)
+        half_width = 6 + 0.35 * np.sin(x / 4 + phases[0]) + 0.35 * np.sin(x / 7 + phases[1])
+        body = np.minimum(half_width - abs(y - 20), 55 - abs(x - 65)) / 3 + 0.5
+        as_image(1 - 0.8 * body.clip(0, 1)).save(empty / f"{seed}.jpg", quality=95)
+    assert listed(empty) == []

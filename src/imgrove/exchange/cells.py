@@ -6,8 +6,11 @@ from typing import Any
 
 from imgrove.exchange.metadata.keys import NUMBER
 
-COMMA_NUMBER = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?", re.ASCII)
+COMMA_NUMBER = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}([. ]\d{3})+)(,\d+)?", re.ASCII)
+GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+\.\d+", re.ASCII)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}", re.ASCII)  # may be either
+KEYBOARD = str.maketrans("０１２３４５６７８９．，＋－−\xa0\u202f\u2009", "0123456789.,+--   ")
+TO_POINT = str.maketrans(",", ".", ". ")
 BARE_EXPONENT = re.compile(r"\d+[eE]\d+", re.ASCII)  # programs write 2E+03, so 2E3 is a well's name
 TWO_CAPITALS = re.compile(r"[A-Z]{2}")
 BLANKS = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"})
@@ -33,17 +36,22 @@ def typed(cells: list[Any]) -> list[Any]:
     """Numbers, if all the cells that hold something are, and no spelling would be lost."""
     cells = without_missing(cells)
     given = {cell for cell in cells if cell is not None}
-    if not all(isinstance(cell, str) and NUMBER.fullmatch(cell) for cell in given):
+    if not all(isinstance(cell, str) for cell in given):
         return cells
-    if _may_be_codes(given):
+    numeral_of = {cell: _ungrouped(_plain_signs(cell)) for cell in given}
+    numerals = {*numeral_of.values()}
+    if not all(map(NUMBER.fullmatch, numerals)) or _may_be_codes(numerals):
         return cells
-    kind = int if all(cell.lstrip("+-").isdigit() for cell in given) else float
-    return [None if cell is None else kind(cell) for cell in cells]
+    kind = int if all(numeral.lstrip("+-").isdigit() for numeral in numerals) else float
+    return [None if cell is None else kind(numeral_of[cell]) for cell in cells]
 
 
 def with_decimal_points(columns: list[list[Any]]) -> list[list[Any]]:
     """A table that writes 0,5 anywhere also means 1200 by 1.200."""
-    given = [{cell for cell in cells if cell and not _is_missing(cell)} for cells in columns]
+    given = [
+        {_plain_signs(cell) for cell in cells if cell and not _is_missing(cell)}
+        for cells in columns
+    ]
     with_commas = [all(map(COMMA_NUMBER.fullmatch, cells)) for cells in given]
     numerals = (cell for cells in compress(given, with_commas) for cell in cells)
     if not any("," in cell and not THOUSANDS.fullmatch(cell) for cell in numerals):
@@ -56,9 +64,19 @@ def with_decimal_points(columns: list[list[Any]]) -> list[list[Any]]:
             for cells, fits in zip(given, with_commas, strict=True)
         ]
     return [
-        [cell and cell.replace(".", "").replace(",", ".") for cell in cells] if is_number else cells
+        [cell and _plain_signs(cell).translate(TO_POINT) for cell in cells] if is_number else cells
         for cells, is_number in zip(columns, with_commas, strict=True)
     ]
+
+
+def _plain_signs(cell: str) -> str:
+    """Typeset minus signs and spaces, and full-width digits, as a keyboard has them."""
+    return cell if cell.isascii() else cell.translate(KEYBOARD)
+
+
+def _ungrouped(cell: str) -> str:
+    """Only where the marks can be nothing else: 1,200 may be 1.2, but 1,200.5 is plain."""
+    return re.sub("[, ]", "", cell) if GROUPED.fullmatch(cell) else cell
 
 
 def _is_missing(cell: str) -> bool:

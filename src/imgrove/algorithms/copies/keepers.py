@@ -127,8 +127,10 @@ class _Family:
     def _can_go(self, image: int, keeper: int, laid: "Overlay") -> bool:
         """Whether nothing is lost with the image, which is the overlay's first picture."""
         least_detail = SAME_DETAIL if laid.second_is_whole else LEAST_DETAIL
-        is_shown = laid.first_is_whole and not laid.first_is_sharper()
-        return is_shown and laid.detail >= least_detail and self._pictures.covers(keeper, image)
+        if not laid.first_is_whole or laid.detail < least_detail:
+            return False
+        is_shown = laid.is_close_throughout() and not laid.first_is_sharper()
+        return is_shown and self._pictures.covers(keeper, image)
 
     def _join(self, keeper: int, better: int) -> None:
         members = self._groups.pop(keeper)

@@ -20,6 +20,7 @@ LEAST_USUAL, MOST_USUAL = 0.1, 0.4  # more than this all over is not the work of
 # On the worst error over the usual: of brightness blurred by 2 and 4 pixels, and of colour by 4.
 LIMITS = (5.0, 3.5, 8.0)
 MOST_OFFSET = 2.5  # grey levels, over the whole picture
+MOST_SPREAD = 2.0  # grey levels: the root mean square of the errors, blurred by 2 pixels
 FAINT = 64  # levels: where a picture spans fewer, as a mask does, each counts for more
 SHARPER = 1.3
 
@@ -41,6 +42,11 @@ class Overlay(NamedTuple):
             second_is_whole=self.first_is_whole,
             detail=1 / self.detail,
         )
+
+    def is_close_throughout(self) -> bool:
+        """Two small animals of one kind differ all along their outlines, and nowhere by much."""
+        gaps = _blurred((_halved(self.first) - _halved(self.second))[..., 0], 0.87)
+        return bool(np.sqrt(np.mean(gaps**2)) <= MOST_SPREAD)
 
     def first_is_sharper(self) -> bool:
         """As an original is than a thumbnail of it that was enlarged again."""
