@@ -135,6 +135,7 @@ class Contents:
             cache = self.store.space(name, recipe._replace(settings=units.settings()))
             vectors = units.applied(self._imported)
             vectors.flags.writeable = False
+            cache.unload([self._imported])  # sampling it for its units maps nearly all of it
             return Collection(vectors, shelf=None if self._temporary else cache)
         cache, images = self.store.space(name, recipe), len(self)
         lacking = np.flatnonzero(~cache.done(images))
