@@ -2,7 +2,9 @@
 
 import datetime
 import json
+import os
 import shutil
+import threading
 import unicodedata
 import warnings
 
@@ -380,3 +382,10 @@ def test_odd_arguments_get_a_clear_answer(quick):
 def test_numbers_as_they_are_typeset(quick, write, cells):
     quick.add_table(write(f"path;depth\n{A};{cells[0]}\n{B};{cells[1]}\n"))
     assert quick.table()["depth"][:2].tolist() == [-3.5, 1200.5]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
+def test_a_table_from_a_named_pipe_is_read_whole(quick, tmp_path):
+    os.mkfifo(pipe := tmp_path / "piped.csv")
+    threading.Thread(target=pipe.write_text, args=[f"path,label\n{A},fox\n"], daemon=True).start()
+    assert quick.read_labels(pipe).single() == {0: "fox"}

@@ -86,9 +86,10 @@ def vector_columns(table: Any) -> list[str]:
 
 def _is_workbook(path: Path) -> bool:
     """Instruments write tab-separated text, and call it .xls."""
+    if path.suffix.lower() != ".xls":
+        return path.suffix.lower() in WORKBOOKS
     with path.open("rb") as file:
-        is_packed = file.read(4) in WORKBOOK_STARTS
-    return path.suffix.lower() in WORKBOOKS and (is_packed or path.suffix.lower() != ".xls")
+        return file.read(4) in WORKBOOK_STARTS
 
 
 def _check_size(path: Path) -> None:

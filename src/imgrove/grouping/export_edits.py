@@ -3,13 +3,9 @@
 import warnings
 from collections import Counter
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from imgrove.algorithms.clustering.feedback import UNASSIGNED, Feedback, split_lineage
-from imgrove.algorithms.clustering.moves import UNPLACED
-from imgrove.base.arrays import Ints
+from imgrove.algorithms.clustering.feedback import UNASSIGNED, split_lineage
 from imgrove.base.errors import InputError
 from imgrove.exchange.cells import without_missing
 from imgrove.exchange.exported import ExportedRow, exported_rows
@@ -17,23 +13,15 @@ from imgrove.exchange.labels import LABEL_HEADERS, Labels, only_candidate, read_
 from imgrove.exchange.metadata.columns import GROUPING_COLUMNS, column_name, files_table
 from imgrove.exchange.metadata.keys import keyed, plain_key
 from imgrove.exchange.table_reader import Columns
-from imgrove.grouping.state import State, with_arrivals
+from imgrove.grouping.export_origin import Exported, as_exported, is_another_groupings
 from imgrove.grouping.timeline import Timeline
 from imgrove.grouping.tracker import Tracker
 
-MANY_ROWS = 20  # if most of so many have other cluster ids, the export is another grouping's
 FOREIGN_IDS = "cluster ids that seem to be another grouping's, unless you give --column cluster"
 OUTDATED = (
     "That export shows the grouping as it once was, so nothing in it counts as an edit. "
     "To confirm every row under its name all the same, give --column name."
 )
-
-
-class Exported(NamedTuple):
-    """The grouping as it was when the export was written."""
-
-    labels: Ints
-    feedback: Feedback
 
 
 def read_corrections(tracker: Tracker, source: Any, column: str | None) -> Labels:
@@ -46,8 +34,8 @@ def read_corrections(tracker: Tracker, source: Any, column: str | None) -> Label
         for title, cells in given.exported.items()
     }
     rows, state = exported_rows(columns), tracker.state()
-    then = _as_exported(tracker, state, rows)
-    has_our_ids = by_ids or not _is_another_groupings(tracker, then, rows)
+    then = as_exported(tracker, state, rows)
+    has_our_ids = by_ids or not is_another_groupings(tracker, then, rows)
     reader = _EditReader(then, tracker.timeline(), has_our_ids)
     added, unread = _other_columns(tracker, columns)
     title = None if by_ids else only_candidate({title: columns[title] for title in added})
@@ -82,21 +70,6 @@ def _with_cluster_ids(given: Labels, now: Timeline) -> Labels:
         for cluster in {ids[str(text)] for text in labels} - {UNASSIGNED}:
             by_id.given[image][cluster] = None
     return by_id
-
-
-def _is_another_groupings(tracker: Tracker, then: Exported, rows: list[ExportedRow]) -> bool:
-    """If an export of another agrees better with the ids, or if few of many are ours."""
-
-    def differing(labels: Ints) -> int:
-        known = [row for row in rows if row.image < len(labels)]
-        others = sum(row.cluster not in (None, labels[row.image]) for row in known)
-        return others + len(rows) - len(known)
-
-    count = differing(then.labels)
-    if len(rows) >= MANY_ROWS and 2 * count > len(rows):
-        return True
-    exports = tracker.contents.store.exported_labels.of_others(tracker.uid)
-    return count > 0 and any(differing(labels) < count for labels in exports)
 
 
 class _EditReader:
@@ -180,37 +153,6 @@ class _EditReader:
             self.ignored["changes under junk, which is said of a whole cluster"] += 1
         if row.accepted not in (None, row.image in feedback.accepted):
             self.ignored["changes under accepted"] += 1
-
-
-def _as_exported(tracker: Tracker, state: State, rows: list[ExportedRow]) -> Exported:
-    """The moment of the journal that agrees with the most cells, and the latest of those."""
-    images = np.array([row.image for row in rows])
-    clusters = np.array([UNPLACED if row.cluster is None else row.cluster for row in rows])
-    names = np.array([row.name for row in rows], object)
-    marked = {row.image for row in rows if row.confirmed}
-    listed = {*images.tolist()}
-
-    def differences(labels: Ints, feedback: Feedback) -> int:
-        ids, places = np.unique(labels, return_inverse=True)
-        called = np.array([feedback.names.get(cluster) for cluster in ids.tolist()], object)
-        confirmed = (feedback.pinned.keys() - feedback.accepted) & listed
-        wrong = np.count_nonzero(labels != clusters) + np.count_nonzero(called[places] != names)
-        return int(wrong) + len(confirmed ^ marked)
-
-    best, fewest = None, differences(state.labels[images], state.feedback)
-    timeline = Timeline()
-    for round_ in tracker.contents.store.journal.read(tracker.uid)[:-1] if fewest else ():
-        timeline.take([round_])
-        labels = timeline.labels_of(len(state.labels))
-        shown = np.where(labels[images] == UNPLACED, state.labels[images], labels[images])
-        count = differences(shown, timeline.feedback)
-        if count < fewest or (best and count == fewest):
-            best, fewest = Exported(labels, timeline.feedback), count
-    if not best:
-        return Exported(state.labels, state.feedback)
-    arrivals = state.members & (best.labels == UNPLACED)
-    known = np.where(state.members, best.labels.clip(UNASSIGNED), UNASSIGNED)
-    return best._replace(labels=with_arrivals(known, best.feedback, state.method, arrivals))
 
 
 def _other_columns(tracker: Tracker, columns: Columns) -> tuple[list[str], list[str]]:

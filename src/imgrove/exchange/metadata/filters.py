@@ -176,6 +176,8 @@ def _by_date(column: pd.Series, value: Any) -> tuple[pd.Series, Any] | None:
     if column.dtype.kind == "M":
         period = PERIODS[len(date)]
         return column.dt.to_period(period), _like(column, value).to_period(period)
+    if column.dtype.kind != "O":  # a number such as 1000 is spelt like a year
+        return None
     cells = [cell for cell in column.unique() if isinstance(cell, str)]
     other = next(filter(OTHER_DATE.match, cells), None)
     if other and len(date) > 4:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev"), "validation")
 
+Parts = tuple[str, ...]  # of a folder's path
+
 
 class Role(NamedTuple):
     split: str | None
@@ -19,19 +21,18 @@ def roles_of(folders: Iterable[str]) -> dict[str, Role]:
     So `train` is a class in test/train, beside car and bus, and in vehicles/ beside animals/cat.
     """
     paths = {folder: tuple(folder.split("/")) for folder in folders}
-    children = defaultdict[tuple[str, ...], set[str]](set)
+    children = defaultdict[Parts, set[str]](set)
     for parts in paths.values():
         for depth, part in enumerate(parts):
             children[parts[:depth]].add(part)
-    levels = {parent for parent, names in children.items() if _are_splits(parent, names, children)}
+    levels = _split_levels(children)
     roles = {}
     for folder, parts in paths.items():
         split, rest = None, []
         for depth, part in enumerate(parts):
             named = SPLITS.get(part.lower())
-            is_doubled = (
-                named == split and parts[depth + 1 :]
-            )  # as unpacking leaves train/train/cat
+            # As unpacking leaves train/train/cat.
+            is_doubled = named == split and parts[depth + 1 :]
             if named and parts[:depth] in levels and (not split or is_doubled):
                 split = named
             else:
@@ -40,13 +41,19 @@ def roles_of(folders: Iterable[str]) -> dict[str, Role]:
     return roles
 
 
-def _are_splits(
-    parent: tuple[str, ...], names: set[str], children: dict[tuple[str, ...], set[str]]
-) -> bool:
-    splits = {name for name in names if name.lower() in SPLITS}
-    hold_folders = any((*parent, name) in children for name in splits)
-    others = names - splits - {""}
-    if hold_folders or len(splits) > 1:
-        return hold_folders or len(splits) > len(others)
-    cousins = (names for path, names in children.items() if len(path) == len(parent))
-    return not others and all(SPLITS.keys() & {name.lower() for name in some} for some in cousins)
+def _split_levels(children: dict[Parts, set[str]]) -> set[Parts]:
+    """The folders whose subfolders are splits, as far as they have a split's word for a name."""
+    splits_in = {
+        parent: {name for name in names if name.lower() in SPLITS}
+        for parent, names in children.items()
+    }
+    depths_of_classes = {len(parent) for parent, splits in splits_in.items() if not splits}
+    levels = set()
+    for parent, splits in splits_in.items():
+        others = children[parent] - splits - {""}
+        hold_folders = any((*parent, name) in children for name in splits)
+        are_most = len(splits) > max(len(others), 1)
+        is_alone = not others and len(parent) not in depths_of_classes
+        if hold_folders or are_most or is_alone:
+            levels.add(parent)
+    return levels

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,9 +60,22 @@ def _files_of(contents: Contents, image: int, was_rewritten: bool) -> list[Path]
     paths = list(distinct.values())
     if not was_rewritten:
         return paths
-    # Its files need not be identical: one may have been given keywords.
+    return _largest_group(paths)
+
+
+def _largest_group(paths: list[Path]) -> list[Path]:
+    """Of files that need not be identical, since one may have been given keywords."""
+    digest_of, facts = cache(digest), cache(facts_of)
+
+    def holds_all_of(keeper: Path, other: Path) -> bool:
+        with suppress(OSError, UnreadableImageError):
+            if digest_of(keeper) == digest_of(other):
+                return True
+            return facts(keeper).agree(facts(other)) and facts(keeper).cover(facts(other))
+        return False
+
     groups = [
-        [keeper, *(path for path in paths if path != keeper and _holds_all_of(keeper, path))]
+        [keeper, *(path for path in paths if path != keeper and holds_all_of(keeper, path))]
         for keeper in paths[:TRIED_KEEPERS]
     ]
     return max(groups, key=len, default=[])
@@ -71,12 +85,3 @@ def _identity(path: Path) -> Hashable:
     """Some network file systems number no files."""
     status = path.stat()
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
-
-
-def _holds_all_of(first: Path, second: Path) -> bool:
-    with suppress(OSError, UnreadableImageError):
-        if digest(first) == digest(second):
-            return True
-        ours, theirs = facts_of(first), facts_of(second)
-        return ours.agree(theirs) and ours.cover(theirs)
-    return False
